@@ -1,0 +1,70 @@
+//! Putting a receiver together.
+
+use futures_util::FutureExt as _;
+use rolchat_webhooks_stores::Engine;
+use rolchat_webhooks_stores::native::Native;
+
+use crate::receiver::Handler;
+use crate::store::StoreSource;
+use crate::{BoxError, Error, Event, Options, Receiver, Secrets};
+
+/// A [`Receiver`] in the making.
+#[must_use]
+pub struct Builder {
+    secrets: Secrets,
+    name: String,
+    store: StoreSource,
+    options: Options,
+    routes: Vec<(String, Handler)>,
+}
+
+impl Receiver {
+    /// Starts from one secret or a list, a name, and a store such as `sqlite:webhooks.db`.
+    /// Receivers with the same name and store handle each event once between them.
+    pub fn builder(
+        secrets: impl Into<Secrets>,
+        name: &str,
+        store: impl Into<StoreSource>,
+    ) -> Builder {
+        Builder {
+            secrets: secrets.into(),
+            name: name.into(),
+            store: store.into(),
+            options: Options::default(),
+            routes: Vec::new(),
+        }
+    }
+}
+
+impl Builder {
+    /// Sets the scheme, mode and limits.
+    pub fn options(self, options: Options) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Adds the handler for a type of event, or with `"*"` for all the rest. If it fails or
+    /// panics, the event is tried again later.
+    pub fn on<Run>(
+        mut self,
+        kind: &str,
+        handler: impl Fn(Event) -> Run + Send + Sync + 'static,
+    ) -> Self
+    where
+        Run: Future<Output = Result<(), BoxError>> + Send + 'static,
+    {
+        self.routes.push((kind.into(), Box::new(move |event| handler(event).boxed())));
+        self
+    }
+
+    /// Checks everything and opens the store. A server is not contacted until it is needed.
+    ///
+    /// # Errors
+    /// If a secret, the name, the store or an option cannot be used, or a type has two handlers.
+    pub fn build(self) -> Result<Receiver, Error> {
+        let engine = Engine::new(self.secrets, &self.name, self.store, self.options, &Native)?;
+        let route =
+            |(kind, handler): (String, Handler)| engine.receiver().on(&kind).map(|_| handler);
+        let handlers = self.routes.into_iter().map(route).collect::<Result<_, _>>()?;
+        Ok(Receiver { engine, handlers })
+    }
+}

@@ -1,0 +1,123 @@
+//! From a request to its outcome.
+
+use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use futures_util::FutureExt as _;
+use futures_util::future::BoxFuture;
+use rolchat_webhooks_stores::{Engine, Step};
+
+use crate::{BoxError, Bytes, Error, Event, Level, Outcome, Rejection, Secrets, Time};
+
+pub(crate) type Handler =
+    Box<dyn Fn(Event) -> BoxFuture<'static, Result<(), BoxError>> + Send + Sync>;
+
+/// Makes all five checks and runs handlers. Clones are cheap and share everything.
+///
+/// Its futures run on any executor.
+#[derive(Clone)]
+pub struct Receiver {
+    pub(crate) engine: Arc<Engine>,
+    pub(crate) handlers: Arc<[Handler]>,
+}
+
+impl Receiver {
+    /// Takes a request and says how to answer it. `headers` is any list of pairs, such as an
+    /// `&http::HeaderMap`.
+    ///
+    /// On Tokio the handler runs to its end even if this future is dropped, as servers drop it
+    /// when the client hangs up.
+    pub async fn handle(
+        &self,
+        body: impl Into<Bytes>,
+        headers: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
+    ) -> Outcome {
+        self.handle_at(body, headers, SystemTime::now()).await
+    }
+
+    /// Takes a request as if it were `now`, for tests. The store keeps its own clock.
+    pub async fn handle_at(
+        &self,
+        body: impl Into<Bytes>,
+        headers: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
+        now: impl Into<Time>,
+    ) -> Outcome {
+        let (body, headers) = (body.into(), headers.into_iter().collect());
+        match self.engine.receiver().screen(Some(&body), headers, now.into()) {
+            Ok(candidate) => {
+                let this = self.clone();
+                detached(
+                    async move { this.run(this.engine.clone().admit(candidate).await, body).await },
+                )
+                .await
+            }
+            Err(rejection) => logged(rejection.into()),
+        }
+    }
+
+    /// Replaces the secrets and `rotating_until` together, while requests go on.
+    ///
+    /// # Errors
+    /// If a secret cannot be used. The old ones then stay.
+    pub fn set_secrets(
+        &self,
+        secrets: impl Into<Secrets>,
+        rotating_until: Option<Time>,
+    ) -> Result<(), Error> {
+        self.engine.receiver().verifier().set_secrets(secrets.into(), rotating_until)
+    }
+
+    /// The largest body that is accepted. Give it to your server, so that it stops reading there.
+    #[must_use]
+    pub fn max_body_bytes(&self) -> usize {
+        self.engine.receiver().verifier().max_body_bytes()
+    }
+
+    pub(crate) async fn run(&self, step: Step, body: Bytes) -> Outcome {
+        let mut claim = match step {
+            Step::Answer(outcome) => return logged(outcome),
+            Step::Handle(claim) => claim,
+        };
+        let event =
+            Event { envelope: claim.envelope.clone(), raw: claim.raw.take().unwrap_or(body) };
+        let call =
+            async { self.handlers.get(claim.handler).ok_or(Rejection::NoHandlers)?(event).await };
+        let result = AssertUnwindSafe(call).catch_unwind().await;
+        let error = result
+            .unwrap_or_else(|_| Err("it panicked".into()))
+            .err()
+            .map(|error| error.to_string());
+        if let Some(error) = &error {
+            log::error!("the handler of {:?} failed: {error:?}", claim.envelope.id);
+        }
+        logged(claim.finish(error).await)
+    }
+}
+
+impl fmt::Debug for Receiver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Receiver")
+            .field("options", self.engine.receiver().options())
+            .finish_non_exhaustive()
+    }
+}
+
+pub(crate) async fn detached(work: impl Future<Output = Outcome> + Send + 'static) -> Outcome {
+    match tokio::runtime::Handle::try_current() {
+        // The task fails only if its runtime shuts down under it.
+        Ok(tokio) => tokio.spawn(work).await.unwrap_or_else(|_| Rejection::HandlerFailed.into()),
+        Err(_) => work.await,
+    }
+}
+
+fn logged(outcome: Outcome) -> Outcome {
+    let level = match outcome.level {
+        Level::Debug => log::Level::Debug,
+        Level::Warning => log::Level::Warn,
+        Level::Error => log::Level::Error,
+    };
+    log::log!(level, "{outcome}");
+    outcome
+}

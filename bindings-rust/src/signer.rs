@@ -1,0 +1,48 @@
+//! Signing, on the system's clock.
+
+use std::time::SystemTime;
+
+use crate::{Error, Labels, Scheme, Secrets, Time};
+
+/// Makes the headers for posting into RolChat, or to a receiver under test.
+#[derive(Debug)]
+pub struct Signer(rolchat_webhooks_core::Signer);
+
+impl Signer {
+    /// For plugin webhooks. Of a list, the first secret that has not expired signs.
+    ///
+    /// # Errors
+    /// If a secret cannot be used.
+    pub fn new(secrets: impl Into<Secrets>) -> Result<Self, Error> {
+        Self::with_scheme(secrets, Scheme::Plugin)
+    }
+
+    /// For either scheme.
+    ///
+    /// # Errors
+    /// If a secret cannot be used.
+    pub fn with_scheme(secrets: impl Into<Secrets>, scheme: Scheme) -> Result<Self, Error> {
+        rolchat_webhooks_core::Signer::new(secrets.into(), scheme).map(Self)
+    }
+
+    /// Makes the `X-RolChat-*` headers for one attempt. Sign again for every retry.
+    ///
+    /// # Errors
+    /// If every secret has expired, or an automation body starts with digits and a dot.
+    pub fn sign(&self, body: impl AsRef<[u8]>) -> Result<Vec<(&'static str, String)>, Error> {
+        self.sign_with(body, Labels::default(), SystemTime::now())
+    }
+
+    /// Signs with a chosen id, attempt and time.
+    ///
+    /// # Errors
+    /// As [`Self::sign`], or if a label cannot go in a header.
+    pub fn sign_with(
+        &self,
+        body: impl AsRef<[u8]>,
+        labels: Labels<'_>,
+        now: impl Into<Time>,
+    ) -> Result<Vec<(&'static str, String)>, Error> {
+        self.0.sign(body.as_ref(), labels, now.into())
+    }
+}

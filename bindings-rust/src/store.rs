@@ -1,0 +1,21 @@
+//! What it takes to write a store of your own, and to test it.
+
+pub use async_trait::async_trait;
+pub use rolchat_webhooks_core::{
+    Admission, Backlog, Buried, Entry, Found, Job, Lease, Queue, Settlement, Store, StoreError,
+    StoreResult, Taken,
+};
+pub use rolchat_webhooks_stores::StoreSource;
+use rolchat_webhooks_stores::conformance;
+use rolchat_webhooks_stores::native::Native;
+
+use crate::Error;
+
+/// Runs the conformance suite that the built-in stores pass. It takes a few seconds, and writes
+/// only keys of its own, which expire.
+///
+/// # Errors
+/// With the first rule that the store breaks, or the first call that fails.
+pub async fn check(store: impl Into<StoreSource>) -> Result<(), Error> {
+    conformance::check(store.into(), &Native).await
+}

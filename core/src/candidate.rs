@@ -1,0 +1,108 @@
+//! The receiver's decisions once the store has reported.
+
+use crate::{
+    Admission, Entry, Envelope, Found, Job, Outcome, Rejection, StoreError, StoreResult, keys,
+};
+
+/// A genuine delivery that the store has yet to admit.
+pub struct Candidate {
+    /// The nonce, if there is one, is the first guard.
+    pub(crate) admission: Admission,
+    pub(crate) has_nonce: bool,
+    pub(crate) envelope: Envelope,
+    pub(crate) plan: Plan,
+}
+
+/// What happens if the event turns out to be new.
+pub(crate) enum Plan {
+    Handle { handler: usize, completion: Entry },
+    Queue(Job),
+    Ignore,
+}
+
+/// What to do with a delivery.
+#[derive(Debug)]
+pub enum Verdict {
+    /// Answer now.
+    Answer(Outcome),
+    /// Run a handler, and renew the claim meanwhile. Then complete it, or release it on failure.
+    Handle {
+        /// The handler's number.
+        handler: usize,
+        /// The event.
+        envelope: Envelope,
+        /// The entry to renew or release.
+        claim: Entry,
+        /// The entry to write on success.
+        completion: Entry,
+    },
+}
+
+impl Candidate {
+    /// What to ask the store.
+    #[must_use]
+    pub fn admission(&self) -> &Admission {
+        &self.admission
+    }
+
+    /// What to enqueue in the same write, in inbox mode.
+    #[must_use]
+    pub fn job(&self) -> Option<&Job> {
+        match &self.plan {
+            Plan::Queue(job) => Some(job),
+            _ => None,
+        }
+    }
+
+    /// The claim to release if the store may have written it without saying so.
+    #[must_use]
+    pub fn claim(&self) -> Option<&Entry> {
+        matches!(self.plan, Plan::Handle { .. }).then_some(&self.admission.claim)
+    }
+
+    /// Decides, from what the store found.
+    #[must_use]
+    pub fn judge(self, found: StoreResult<Found>) -> Verdict {
+        let is_new = found.map_err(Rejection::from).and_then(|found| self.is_new(&found));
+        let Self { admission: Admission { claim, .. }, envelope, plan, .. } = self;
+        let outcome = match (is_new, plan) {
+            (Err(rejection), _) => rejection.into(),
+            (Ok(false), _) => Outcome::duplicate(),
+            (Ok(true), Plan::Queue(_)) => Outcome::queued(),
+            (Ok(true), Plan::Ignore) => Outcome::ignored(),
+            (Ok(true), Plan::Handle { handler, completion }) => {
+                return Verdict::Handle { handler, envelope, claim, completion };
+            }
+        };
+        Verdict::Answer(outcome.about(&envelope))
+    }
+
+    fn is_new(&self, found: &Found) -> Result<bool, Rejection> {
+        let Admission { guards, claim } = &self.admission;
+        let broken = || StoreError::new("its admit broke the contract; run the conformance suite");
+        if found.guards.len() != guards.len() {
+            return Err(broken().into());
+        }
+        let is_safe = found.claim.as_deref().is_some_and(keys::is_safe);
+        let mut pairs = guards.iter().map(|guard| &guard.value).zip(&found.guards);
+
+        if self.has_nonce
+            && let Some((ours, held)) = pairs.next()
+            && ours != held
+        {
+            // RolChat gives up on a 409. A proxy that resends after a 5xx must not make it give
+            // up on an event that nobody has handled.
+            let same_event = ours.split(' ').next() == held.split(' ').next();
+            return Err(if same_event && !is_safe { Rejection::Resent } else { Rejection::Replay });
+        }
+        if pairs.any(|(ours, held)| ours != held) {
+            return Err(Rejection::Relabelled);
+        }
+        match &found.claim {
+            Some(held) if *held == claim.value => Ok(true),
+            Some(_) if is_safe => Ok(false),
+            Some(_) => Err(Rejection::Claimed),
+            None => Err(broken().into()),
+        }
+    }
+}

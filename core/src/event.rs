@@ -1,0 +1,54 @@
+//! An event, as a handler gets it.
+
+use std::fmt;
+use std::ops::Deref;
+
+use serde::Deserialize;
+
+use crate::{Data, DataError, Envelope};
+
+/// A genuine event: its [`Envelope`], whose fields it offers as its own, and its bytes.
+#[derive(Clone)]
+pub struct Event<Body> {
+    /// Its id, type and times.
+    pub envelope: Envelope,
+    /// The body, exactly as it was signed.
+    pub raw: Body,
+}
+
+impl<Body: AsRef<[u8]>> Event<Body> {
+    /// Parses `data`; for automation, the whole body. Where there is none it reads as `null`.
+    ///
+    /// # Errors
+    /// If it is nested too deeply, or does not fit `T`.
+    pub fn data<'a, T: Deserialize<'a>>(&'a self) -> Result<T, DataError> {
+        self.data_json()?.parse()
+    }
+
+    /// The JSON of `data`, for another parser.
+    ///
+    /// # Errors
+    /// If it is nested too deeply.
+    pub fn data_json(&self) -> Result<Data<'_>, DataError> {
+        let json = self.data_span.and_then(|(start, end)| self.raw.as_ref().get(start..end));
+        Data::new(json.unwrap_or(b"null"))
+    }
+}
+
+impl<Body> Deref for Event<Body> {
+    type Target = Envelope;
+
+    fn deref(&self) -> &Envelope {
+        &self.envelope
+    }
+}
+
+/// Shows no payload.
+impl<Body> fmt::Debug for Event<Body> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Event")
+            .field("id", &self.id)
+            .field("kind", &self.kind)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,40 @@
+//! The first check: a request is worthless once its timestamp is too far from our clock.
+
+use crate::{HeaderFault, Rejection, Time};
+
+/// Reads the timestamp header, and requires it within `tolerance` seconds of `now`.
+#[inline]
+pub(crate) fn check(header: &str, now: Time, tolerance: u64) -> Result<u64, Rejection> {
+    let timestamp = parse(header)?;
+    let now = now.seconds();
+    if timestamp.abs_diff(now) <= tolerance {
+        Ok(timestamp)
+    } else {
+        Err(Rejection::StaleTimestamp { timestamp, now, tolerance })
+    }
+}
+
+#[inline]
+pub(crate) fn parse(header: &str) -> Result<u64, Rejection> {
+    if !header.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(Rejection::BadTimestamp(HeaderFault::Malformed(
+            "Unix seconds in ASCII digits",
+        )));
+    }
+    // Digits that overflow are a time like any other, only far away.
+    Ok(header.parse().unwrap_or(u64::MAX))
+}
+
+/// Says how a stale timestamp is off, and what to do about it.
+pub(crate) fn hint(timestamp: u64, now: u64, tolerance: u64) -> String {
+    if (timestamp / 1000).abs_diff(now) <= tolerance.max(86_400) {
+        return "the timestamp is in milliseconds; the sender must use Unix seconds".into();
+    }
+    let skew = timestamp.abs_diff(now);
+    let at_least = if timestamp == u64::MAX { "at least " } else { "" };
+    let side = if timestamp > now { "ahead of" } else { "behind" };
+    format!(
+        "the timestamp is {at_least}{skew} s {side} this machine's clock, and {tolerance} s is \
+         allowed; unless this is an old request sent again, put both clocks on NTP"
+    )
+}

@@ -1,0 +1,103 @@
+//! Finding members in JSON without building a tree.
+//!
+//! Values are checked and skipped, never decoded, so nothing that JSON allows can fail here:
+//! not a lone surrogate, a huge number or any depth of nesting.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Deserializer;
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+/// The body as text, without a byte order mark or surrounding whitespace.
+pub(crate) fn text(body: &[u8]) -> Option<&str> {
+    let text = str::from_utf8(body).ok()?;
+    Some(text.strip_prefix('\u{feff}').unwrap_or(text).trim_matches([' ', '\t', '\r', '\n']))
+}
+
+pub(crate) fn is_valid(json: &str) -> bool {
+    serde_json::from_str::<de::IgnoredAny>(json).is_ok()
+}
+
+/// The source text of the named members of an object, or of an array if the names are indexes.
+/// Of a repeated name the last one counts, as in Python and JavaScript.
+pub(crate) fn members<'a, const N: usize>(
+    json: &'a str,
+    names: [&str; N],
+) -> Option<[Option<&'a str>; N]> {
+    let mut parser = serde_json::Deserializer::from_str(json);
+    let found = parser.deserialize_any(Members(names)).ok()?;
+    parser.end().ok().map(|()| found)
+}
+
+/// The text of a string. One with a lone surrogate has no such text, and keeps its escapes.
+pub(crate) fn string(json: &str) -> Option<String> {
+    let inner = json.strip_prefix('"')?.strip_suffix('"')?;
+    Some(serde_json::from_str(json).unwrap_or_else(|_| inner.into()))
+}
+
+struct Members<'n, const N: usize>([&'n str; N]);
+
+impl<'a, const N: usize> Members<'_, N> {
+    fn keep(&self, found: &mut [Option<&'a str>; N], name: &[u8], value: &'a RawValue) {
+        for (wanted, slot) in self.0.iter().zip(found) {
+            if wanted.as_bytes() == name {
+                *slot = Some(value.get());
+            }
+        }
+    }
+}
+
+impl<'a, const N: usize> Visitor<'a> for Members<'_, N> {
+    type Value = [Option<&'a str>; N];
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object or an array")
+    }
+
+    fn visit_map<Map: MapAccess<'a>>(self, mut map: Map) -> Result<Self::Value, Map::Error> {
+        let mut found = [None; N];
+        while let Some(name) = map.next_key_seed(Name)? {
+            self.keep(&mut found, &name, map.next_value()?);
+        }
+        Ok(found)
+    }
+
+    fn visit_seq<Seq: SeqAccess<'a>>(self, mut seq: Seq) -> Result<Self::Value, Seq::Error> {
+        let mut found = [None; N];
+        let mut index = 0_usize;
+        while let Some(value) = seq.next_element()? {
+            self.keep(&mut found, index.to_string().as_bytes(), value);
+            index += 1;
+        }
+        Ok(found)
+    }
+}
+
+/// A member's name, read as bytes because it too may hold a lone surrogate.
+struct Name;
+
+impl<'a> DeserializeSeed<'a> for Name {
+    type Value = Cow<'a, [u8]>;
+
+    fn deserialize<D: Deserializer<'a>>(self, from: D) -> Result<Self::Value, D::Error> {
+        from.deserialize_bytes(self)
+    }
+}
+
+impl<'a> Visitor<'a> for Name {
+    type Value = Cow<'a, [u8]>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a name")
+    }
+
+    fn visit_borrowed_bytes<E>(self, name: &'a [u8]) -> Result<Self::Value, E> {
+        Ok(Cow::Borrowed(name))
+    }
+
+    fn visit_bytes<E>(self, name: &[u8]) -> Result<Self::Value, E> {
+        Ok(Cow::Owned(name.to_vec()))
+    }
+}

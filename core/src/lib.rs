@@ -1,0 +1,57 @@
+//! Every rule of RolChat's webhook protocol, written once.
+//!
+//! This crate does no I/O, starts no thread and reads no clock: the time is passed in, and
+//! storage sits behind the [`Store`] contract. It takes only random bytes from the system.
+//! Applications use the `rolchat-webhooks` crate, which adds the clock and the stores.
+//!
+//! A delivery passes through [`Verifier::verify`] (size, freshness, signature), then
+//! [`Receiver::screen`] (headers, payload, routing), then a store, whose report
+//! [`Candidate::judge`] turns into a [`Verdict`].
+
+#![forbid(unsafe_code)]
+
+mod candidate;
+mod data;
+mod envelope;
+mod error;
+mod event;
+mod freshness;
+mod header;
+mod inbox;
+mod json;
+mod keys;
+mod options;
+mod outcome;
+mod queue;
+mod random;
+mod receiver;
+mod rejection;
+mod routes;
+mod scheme;
+mod secret;
+mod signature;
+mod signer;
+mod store;
+mod time;
+mod verifier;
+
+pub use candidate::{Candidate, Verdict};
+pub use data::{Data, DataError, MAX_NESTING};
+pub use envelope::Envelope;
+pub use error::Error;
+pub use event::Event;
+pub use header::{Header, HeaderFault, Headers};
+pub use inbox::{DeadLetter, Health, Inbox, Turn};
+pub use keys::Keys;
+pub use options::{Mode, Options};
+pub use outcome::{Code, Level, Outcome};
+pub use queue::{Backlog, Buried, Job, Lease, Queue, Settlement, Taken};
+pub use random::owner_token;
+pub use receiver::Receiver;
+pub use rejection::Rejection;
+pub use scheme::Scheme;
+pub use secret::{Secret, Secrets, generate_secret};
+pub use signer::{Labels, Signer};
+pub use store::{Admission, Entry, FORMAT_VERSION, Found, Store, StoreError, StoreResult};
+pub use time::Time;
+pub use verifier::{Delivery, Verifier};

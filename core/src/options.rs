@@ -1,0 +1,126 @@
+//! Every option of every language, in one struct.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer, de};
+
+use crate::{Error, Scheme, Time};
+
+/// How a verifier or receiver behaves. A verifier reads the first five fields only.
+///
+/// Other languages give durations and times in seconds. JavaScript spells names in camel case.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Options {
+    /// Which kind of webhook is expected.
+    pub scheme: Scheme,
+    /// How far a timestamp may be from the clock, either way. Default: 300 s.
+    #[serde(deserialize_with = "seconds")]
+    pub tolerance: Duration,
+    /// The largest body that is accepted. Default: 5 MiB.
+    pub max_body_bytes: usize,
+    /// Until then a wrong signature gets 503, which RolChat retries, rather than 401.
+    pub rotating_until: Option<Time>,
+    /// Where the body holds a unique id, such as `order.id` or `items.0.id`.
+    pub id_path: Option<String>,
+
+    /// Whether handlers run before or after the answer.
+    pub mode: Mode,
+    /// How long a claim lasts. It is renewed every third of this. Default: 60 s.
+    #[serde(deserialize_with = "seconds")]
+    pub lease: Duration,
+    /// How long renewal goes on before a handler is taken to have hung. Default: 15 minutes.
+    #[serde(deserialize_with = "seconds")]
+    pub lease_cap: Duration,
+    /// How long a store may take over one call. Default: 3 s.
+    #[serde(deserialize_with = "seconds")]
+    pub store_timeout: Duration,
+    /// How often the inbox tries an event before it becomes a dead letter. Default: 12.
+    pub max_attempts: u32,
+    /// The inbox's first pause after a failure. It doubles, up to an hour. Default: 5 s.
+    #[serde(deserialize_with = "seconds")]
+    pub retry_delay: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            scheme: Scheme::Plugin,
+            tolerance: Duration::from_secs(300),
+            max_body_bytes: 5 << 20,
+            rotating_until: None,
+            id_path: None,
+            mode: Mode::Inline,
+            lease: Duration::from_secs(60),
+            lease_cap: Duration::from_secs(900),
+            store_timeout: Duration::from_secs(3),
+            max_attempts: 12,
+            retry_delay: Duration::from_secs(5),
+        }
+    }
+}
+
+impl Options {
+    /// Reads options from another language's values.
+    ///
+    /// # Errors
+    /// If an option is unknown or has the wrong type. The error names it.
+    pub fn read<'de>(from: impl Deserializer<'de>) -> Result<Self, Error> {
+        serde_path_to_error::deserialize(from).map_err(|error| {
+            let name = error.path().to_string();
+            let problem = error.into_inner().to_string();
+            Error::invalid(&name, problem.replacen(&format!("{name}: "), "", 1))
+        })
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        const DAY: Duration = Duration::from_secs(86_400);
+        let shortest = Duration::from_millis(10);
+        for (name, value, least) in [
+            ("tolerance", self.tolerance, Duration::from_secs(1)),
+            ("lease", self.lease, shortest),
+            ("lease_cap", self.lease_cap, shortest),
+            ("store_timeout", self.store_timeout, shortest),
+            ("retry_delay", self.retry_delay, Duration::ZERO),
+        ] {
+            if !(least..=DAY).contains(&value) {
+                return Err(Error::invalid(name, format!("must be from {least:?} to {DAY:?}")));
+            }
+        }
+        if self.max_body_bytes == 0 {
+            return Err(Error::invalid("max_body_bytes", "must be at least 1"));
+        }
+        if self.max_attempts == 0 {
+            return Err(Error::invalid("max_attempts", "must be at least 1"));
+        }
+        Ok(())
+    }
+}
+
+/// When handlers run.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Mode {
+    /// Before the answer. RolChat's retries repeat what fails.
+    #[default]
+    Inline,
+    /// After the answer, in a worker. The event is stored first.
+    Inbox,
+}
+
+impl TryFrom<String> for Mode {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        match text.trim().to_ascii_lowercase().as_str() {
+            "inline" => Ok(Self::Inline),
+            "inbox" => Ok(Self::Inbox),
+            _ => Err(Error::invalid("mode", r#"must be "inline" or "inbox""#)),
+        }
+    }
+}
+
+fn seconds<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+    Duration::try_from_secs_f64(f64::deserialize(from)?)
+        .map_err(|_| de::Error::custom("must be a number of seconds, and not negative"))
+}

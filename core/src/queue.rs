@@ -1,0 +1,115 @@
+//! The contract of a leased queue. It knows nothing of webhooks: a job is a key and some bytes.
+
+use async_trait::async_trait;
+use bytes::Bytes;
+
+use crate::{Admission, Entry, Found, StoreResult};
+
+/// Named queues of jobs that never expire. Every call is atomic, and harmless when repeated.
+#[async_trait]
+pub trait Queue: Send + Sync {
+    /// Does what [`crate::Store::admit`] does. If that writes the claim, the same durable write
+    /// adds the job, due at once, unless the queue has a job with this key.
+    async fn enqueue(&self, admission: &Admission, job: &Job) -> StoreResult<Found>;
+
+    /// Leases the job that has been due longest and counts the claim. A job whose lease has run
+    /// out is due again. An owner that already has a job gets that one, not counted again.
+    async fn take(&self, lease: &Lease) -> StoreResult<Option<Taken>>;
+
+    /// If the job is still this owner's, restarts its lease and reports true.
+    async fn extend(&self, lease: &Lease, key: &str) -> StoreResult<bool>;
+
+    /// Ends an attempt.
+    async fn settle(&self, lease: &Lease, key: &str, how: &Settlement) -> StoreResult<()>;
+
+    /// Up to `limit` dead jobs whose keys sort after `after`, bytewise and in that order.
+    async fn dead(&self, queue: &str, after: &str, limit: u32) -> StoreResult<Vec<Buried>>;
+
+    /// Makes a dead job due, with no failures. Reports whether there was one.
+    async fn redrive(&self, queue: &str, key: &str) -> StoreResult<bool>;
+
+    /// Deletes a dead job. Reports whether there was one.
+    async fn discard(&self, queue: &str, key: &str) -> StoreResult<bool>;
+
+    /// Counts the jobs.
+    async fn backlog(&self, queue: &str) -> StoreResult<Backlog>;
+}
+
+/// Work to be done.
+#[derive(Clone)]
+pub struct Job {
+    /// The queue's name.
+    pub queue: String,
+    /// Unique within the queue.
+    pub key: String,
+    /// Whatever the worker needs.
+    pub payload: Bytes,
+}
+
+/// The terms on which a worker holds one job.
+#[derive(Debug, Clone)]
+pub struct Lease {
+    /// The queue's name.
+    pub queue: String,
+    /// A token that is used for one job only.
+    pub owner: String,
+    /// Milliseconds until the job is due again.
+    pub ttl_ms: u64,
+}
+
+/// A job under lease.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Taken {
+    /// The job's key.
+    pub key: String,
+    /// The job's bytes.
+    pub payload: Bytes,
+    /// How often it has been settled as failed.
+    pub failures: u32,
+    /// How often it has been taken since then, counting this time.
+    pub claims: u32,
+}
+
+/// How an attempt ended.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Settlement {
+    /// Deletes the job and writes this entry, whoever owns the job by now.
+    Done(Entry),
+    /// If the job is still this owner's: counts a failure, clears its claims and its owner, and
+    /// makes it due after the delay.
+    Retry {
+        /// The delay in milliseconds.
+        delay_ms: u64,
+    },
+    /// Like a retry, but the job is not due until it is redriven.
+    Dead {
+        /// Why it was given up.
+        reason: String,
+    },
+}
+
+/// A dead job.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Buried {
+    /// The job's key.
+    pub key: String,
+    /// The job's bytes.
+    pub payload: Bytes,
+    /// How often it failed.
+    pub failures: u32,
+    /// Why it was given up.
+    pub reason: String,
+    /// When, in Unix milliseconds.
+    pub died_at_ms: u64,
+}
+
+/// The size of a queue.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Backlog {
+    /// Jobs that are due, waiting or under lease.
+    pub pending: u64,
+    /// Milliseconds since the oldest of those was added or redriven.
+    pub oldest_age_ms: Option<u64>,
+    /// Dead jobs.
+    pub dead: u64,
+}

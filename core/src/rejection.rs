@@ -1,0 +1,119 @@
+//! Every way in which a delivery is not accepted, with the status that makes RolChat do the
+//! right thing: it gives up on a 4xx and retries a 5xx.
+
+use crate::{Code, Header, HeaderFault, StoreError, freshness};
+
+/// Why a delivery was not accepted. It displays as a hint that names the fix, and never holds a
+/// secret, a signature or any part of the payload.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Rejection {
+    /// Something read or parsed the body before we saw it.
+    #[error(
+        "the raw body is gone, because a framework read or parsed it first; pass the bytes as \
+         they arrived, and keep body parsers away from this route"
+    )]
+    BodyUnavailable,
+    /// Answering 200 would drop the event.
+    #[error(r#"no handler is registered; add one with on("event.type") or on("*")"#)]
+    NoHandlers,
+    /// The body is over the limit.
+    #[error("the body is over {limit} bytes; raise max_body_bytes if such events are expected")]
+    BodyTooLarge {
+        /// The limit in bytes.
+        limit: usize,
+    },
+    /// The timestamp cannot be read.
+    #[error("{header} {0}", header = Header::Timestamp)]
+    BadTimestamp(HeaderFault),
+    /// The timestamp is too far from our clock.
+    #[error("{}", freshness::hint(*.timestamp, *.now, *.tolerance))]
+    StaleTimestamp {
+        /// The request's time, in Unix seconds.
+        timestamp: u64,
+        /// Our time, in Unix seconds.
+        now: u64,
+        /// The seconds allowed between them.
+        tolerance: u64,
+    },
+    /// The signature cannot be read.
+    #[error("{0} {1}")]
+    BadSignature(Header, HeaderFault),
+    /// No secret gives this signature.
+    #[error(
+        "the signature does not match; check that the secret is this subscription's, and that \
+         the body is passed byte for byte as it arrived"
+    )]
+    WrongSignature,
+    /// No secret gives this signature, but a new one is on its way.
+    #[error(
+        "the signature does not match, and rotating_until has not passed, so RolChat is asked \
+         to retry; add the new secret"
+    )]
+    Rotating,
+    /// No signature could match, which is not the sender's fault.
+    #[error("every secret has expired, so RolChat is asked to retry; add the current secret")]
+    SecretsExpired,
+    /// The nonce or delivery id cannot be read.
+    #[error("{0} {1}")]
+    MissingHeader(Header, HeaderFault),
+    /// A genuine plugin body is not a JSON object.
+    #[error("the signature is good, but the body is not a JSON object in UTF-8; fix the sender")]
+    NotAnObject,
+    /// A genuine plugin event cannot be told from others.
+    #[error(r#"the event has no id; send an "id" in the body, or one {}"#, Header::EventId)]
+    NoId,
+    /// The store failed or was silent.
+    #[error("the store is unavailable: {0}")]
+    StoreUnavailable(#[from] StoreError),
+    /// This very request came before, and its event is not safe yet.
+    #[error("this request was seen before and its event is not finished; RolChat will retry")]
+    Resent,
+    /// This very request came before.
+    #[error("this nonce was seen before; a sender must sign each retry afresh, with a new nonce")]
+    Replay,
+    /// Another handler holds the event.
+    #[error("another handler is working on this event; RolChat will retry")]
+    Claimed,
+    /// The same signed bytes came before under another id.
+    #[error(
+        "the same body and timestamp came before under another id; a genuine twin passes on \
+         its retry, or at once if id_path names a unique id in the body"
+    )]
+    Relabelled,
+    /// The handler raised.
+    #[error("the handler failed, and its error is in the log; RolChat will retry")]
+    HandlerFailed,
+}
+
+impl Rejection {
+    /// The HTTP status to answer with.
+    #[must_use]
+    pub fn status(&self) -> u16 {
+        self.answer().0
+    }
+
+    /// The stable name of this kind of rejection.
+    #[must_use]
+    pub fn code(&self) -> Code {
+        self.answer().1
+    }
+
+    fn answer(&self) -> (u16, Code) {
+        match self {
+            Self::BodyUnavailable => (500, Code::BodyUnavailable),
+            Self::NoHandlers => (500, Code::NoHandlers),
+            Self::BodyTooLarge { .. } => (413, Code::BodyTooLarge),
+            Self::BadTimestamp(_) => (400, Code::BadTimestamp),
+            Self::StaleTimestamp { .. } => (400, Code::StaleTimestamp),
+            Self::BadSignature(..) | Self::WrongSignature => (401, Code::BadSignature),
+            Self::Rotating | Self::SecretsExpired => (503, Code::BadSignature),
+            Self::MissingHeader(..) => (400, Code::MissingHeader),
+            Self::NotAnObject | Self::NoId => (400, Code::BadPayload),
+            Self::StoreUnavailable(_) => (503, Code::StoreUnavailable),
+            Self::Replay => (409, Code::Replay),
+            Self::Resent | Self::Claimed | Self::Relabelled => (503, Code::InProgress),
+            Self::HandlerFailed => (500, Code::HandlerFailed),
+        }
+    }
+}

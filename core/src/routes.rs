@@ -1,0 +1,43 @@
+//! Which handler takes which type of event.
+
+use arc_swap::ArcSwap;
+
+use crate::Error;
+
+const REST: &str = "*";
+
+/// The types that have a handler. The handlers themselves stay with the host, by number.
+#[derive(Debug, Default)]
+pub(crate) struct Routes(ArcSwap<Vec<String>>);
+
+impl Routes {
+    pub(crate) fn add(&self, kind: &str) -> Result<usize, Error> {
+        let kind = kind.trim();
+        // A pattern would match nothing, and its events would be answered 200 and dropped.
+        if kind.is_empty() || (kind != REST && kind.contains(REST)) {
+            let problem = r#"must be an exact type, such as "conversation.created", or "*""#;
+            return Err(Error::invalid("event type", problem));
+        }
+        let before = self.0.rcu(|kinds| {
+            let new = position(kinds, kind).is_none().then(|| kind.to_owned());
+            kinds.iter().cloned().chain(new).collect::<Vec<_>>()
+        });
+        match position(&before, kind) {
+            None => Ok(before.len()),
+            Some(_) => Err(Error::invalid("event type", format!("{kind:?} already has a handler"))),
+        }
+    }
+
+    pub(crate) fn find(&self, kind: &str) -> Option<usize> {
+        let kinds = self.0.load();
+        position(&kinds, kind).or_else(|| position(&kinds, REST))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.load().is_empty()
+    }
+}
+
+fn position(kinds: &[String], kind: &str) -> Option<usize> {
+    kinds.iter().position(|known| known.eq_ignore_ascii_case(kind))
+}

@@ -1,0 +1,144 @@
+//! Secrets: how they are made, read, checked and retired.
+
+use std::fmt;
+
+use base64::Engine as _;
+use zeroize::Zeroizing;
+
+use crate::signature::Key;
+use crate::{Error, Time, random};
+
+const MIN_BYTES: usize = 16;
+
+/// Makes a secret as RolChat does: 64 random bytes in unpadded base64url.
+///
+/// # Errors
+/// If the system gives no random bytes.
+pub fn generate_secret() -> Result<String, Error> {
+    let bytes = Zeroizing::new(random::bytes::<64>()?);
+    Ok(base64::prelude::BASE64_URL_SAFE_NO_PAD.encode(bytes.as_slice()))
+}
+
+/// One secret, wiped when it is dropped.
+///
+/// Made from text, the key is that text without surrounding whitespace or a byte order mark.
+/// Made from bytes, the key is exactly those bytes.
+#[derive(Clone)]
+pub struct Secret {
+    key: Zeroizing<Vec<u8>>,
+    is_text: bool,
+    expires_at: Option<Time>,
+}
+
+impl Secret {
+    /// Stops this secret from signing and verifying from `time` on.
+    #[must_use]
+    pub fn expires_at(mut self, time: impl Into<Time>) -> Self {
+        self.expires_at = Some(time.into());
+        self
+    }
+
+    fn problem(&self) -> Option<&'static str> {
+        let key = self.key.as_slice();
+        let wrapped = |(open, close): (&str, &str)| {
+            key.starts_with(open.as_bytes()) && key.ends_with(close.as_bytes())
+        };
+        let quotes = [("\"", "\""), ("'", "'"), ("`", "`"), ("“", "”"), ("‘", "’")];
+        if key.is_empty() {
+            Some("is empty; check that the variable or file that holds it is set")
+        } else if self.is_text && quotes.into_iter().any(wrapped) {
+            Some("is wrapped in quotes; remove them")
+        } else if self.is_text && key.iter().any(u8::is_ascii_control) {
+            Some(
+                "has a line break or control character inside it; save it as one line of \
+                 UTF-8, and pass several secrets as a list",
+            )
+        } else if key.len() < MIN_BYTES {
+            Some("is under 16 bytes; a RolChat secret has about 86 characters")
+        } else {
+            None
+        }
+    }
+}
+
+impl From<&str> for Secret {
+    fn from(text: &str) -> Self {
+        let key = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        Self { is_text: true, ..Self::from(key.as_bytes()) }
+    }
+}
+
+impl From<&String> for Secret {
+    fn from(text: &String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl From<String> for Secret {
+    fn from(text: String) -> Self {
+        Zeroizing::new(text).as_str().into()
+    }
+}
+
+impl From<&[u8]> for Secret {
+    fn from(key: &[u8]) -> Self {
+        Self { key: Zeroizing::new(key.to_vec()), is_text: false, expires_at: None }
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Secret").field("expires_at", &self.expires_at).finish_non_exhaustive()
+    }
+}
+
+/// One secret, or a list with the newest first.
+#[derive(Debug, Clone)]
+pub struct Secrets(Vec<Secret>);
+
+impl<One: Into<Secret>> From<One> for Secrets {
+    fn from(secret: One) -> Self {
+        Self(vec![secret.into()])
+    }
+}
+
+impl<One: Into<Secret>, const N: usize> From<[One; N]> for Secrets {
+    fn from(secrets: [One; N]) -> Self {
+        Vec::from(secrets).into()
+    }
+}
+
+impl<One: Into<Secret>> From<Vec<One>> for Secrets {
+    fn from(secrets: Vec<One>) -> Self {
+        Self(secrets.into_iter().map(Into::into).collect())
+    }
+}
+
+/// Secrets that passed their checks, each keyed once.
+#[derive(Debug)]
+pub(crate) struct Keyring(Vec<(Secret, Key)>);
+
+impl Keyring {
+    pub(crate) fn new(Secrets(secrets): Secrets) -> Result<Self, Error> {
+        if secrets.is_empty() {
+            return Err(Error::NoSecrets);
+        }
+        // Sized up front: growing would leave unwiped copies of the keyed states behind.
+        let mut ring = Vec::with_capacity(secrets.len());
+        for (secret, position) in secrets.into_iter().zip(1..) {
+            let unusable = |problem| Error::Secret { position, problem };
+            if let Some(problem) = secret.problem() {
+                return Err(unusable(problem));
+            }
+            let key = Key::new(&secret.key).ok_or(unusable("cannot key an HMAC"))?;
+            ring.push((secret, key));
+        }
+        Ok(Self(ring))
+    }
+
+    /// The keys that have not expired, newest first.
+    pub(crate) fn live(&self, now: Time) -> impl Iterator<Item = &Key> {
+        let unexpired = move |secret: &Secret| secret.expires_at.is_none_or(|end| now < end);
+        self.0.iter().filter(move |(secret, _)| unexpired(secret)).map(|(_, key)| key)
+    }
+}

@@ -1,0 +1,89 @@
+//! The canonical string, its MAC, and how a MAC is spelled in a header.
+
+use std::fmt;
+
+use hmac::{Hmac, KeyInit as _, Mac as _};
+use sha2::Sha256;
+use subtle::ConstantTimeEq as _;
+
+use crate::{HeaderFault, Scheme};
+
+const PREFIX: &str = "sha256=";
+
+/// An HMAC-SHA256 state that has absorbed its key. Each message starts from a copy of it.
+pub(crate) struct Key(Hmac<Sha256>);
+
+impl Key {
+    pub(crate) fn new(key: &[u8]) -> Option<Self> {
+        Hmac::new_from_slice(key).ok().map(Self)
+    }
+
+    /// Signs the canonical string, `<timestamp>.<body>`, without building it.
+    #[inline]
+    pub(crate) fn sign(&self, timestamp: &str, body: &[u8]) -> Signature {
+        self.mac(&[timestamp.as_bytes(), b".", body])
+    }
+
+    /// Automation's older signature. It is written for other receivers, and never accepted.
+    pub(crate) fn sign_body_only(&self, body: &[u8]) -> Signature {
+        self.mac(&[body])
+    }
+
+    #[inline]
+    fn mac(&self, parts: &[&[u8]]) -> Signature {
+        let mut state = self.0.clone();
+        for part in parts {
+            state.update(part);
+        }
+        Signature(state.finalize().into_bytes().into())
+    }
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Key")
+    }
+}
+
+/// A MAC. It has no `==`, so that the only comparison is the constant-time one.
+#[derive(Clone, Copy)]
+pub(crate) struct Signature([u8; 32]);
+
+impl Signature {
+    #[inline]
+    pub(crate) fn parse(header: &str, scheme: Scheme) -> Result<Self, HeaderFault> {
+        let malformed = HeaderFault::Malformed("sha256= and 64 hex digits");
+        let digits = match (header.strip_prefix(PREFIX), scheme) {
+            (Some(digits), _) => digits,
+            // The protocol's description leaves open whether V2 has the prefix.
+            (None, Scheme::Automation) => header,
+            (None, Scheme::Plugin) => return Err(malformed),
+        };
+        let mut mac = [0; 32];
+        hex::decode_to_slice(digits, &mut mac).map_err(|_| malformed)?;
+        Ok(Self(mac))
+    }
+
+    #[inline]
+    pub(crate) fn matches(&self, other: &Self) -> bool {
+        // By words, since `subtle` pays for an optimisation barrier on every element.
+        self.words().ct_eq(&other.words()).into()
+    }
+
+    pub(crate) fn to_header(self) -> String {
+        format!("{PREFIX}{}", hex::encode(self.0))
+    }
+
+    /// Half of the MAC: enough to recognise it, and useless to someone who reads the store.
+    pub(crate) fn fingerprint(&self) -> String {
+        hex::encode(self.0.split_at(16).0)
+    }
+
+    fn words(&self) -> [u64; 4] {
+        let mut words = [0; 4];
+        for (word, bytes) in words.iter_mut().zip(self.0.as_chunks().0) {
+            *word = u64::from_ne_bytes(*bytes);
+        }
+        words
+    }
+}

@@ -1,0 +1,91 @@
+//! The headers that make a request a RolChat request.
+
+use crate::envelope::signed_id;
+use crate::header::MAX_VALUE_BYTES;
+use crate::secret::Keyring;
+use crate::{Error, Header, Scheme, Secrets, Time, keys, random};
+
+/// Signs with the newest secret that has not expired.
+#[derive(Debug)]
+pub struct Signer {
+    keyring: Keyring,
+    scheme: Scheme,
+}
+
+/// The unsigned headers that a sender may choose.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Labels<'a> {
+    /// The event id or delivery id, which every retry must repeat. By default a plugin request
+    /// takes its body's `id`; otherwise a new one is made.
+    pub id: Option<&'a str>,
+    /// The number of an automation attempt. Default: 1.
+    pub attempt: Option<u32>,
+}
+
+impl Signer {
+    /// Keys the secrets.
+    ///
+    /// # Errors
+    /// If a secret cannot be used.
+    pub fn new(secrets: Secrets, scheme: Scheme) -> Result<Self, Error> {
+        Ok(Self { keyring: Keyring::new(secrets)?, scheme })
+    }
+
+    /// Makes the `X-RolChat-*` headers for one attempt. Sign again for every retry.
+    ///
+    /// # Errors
+    /// If a label cannot go in a header, every secret has expired, or an automation body starts
+    /// like a canonical string.
+    pub fn sign(
+        &self,
+        body: &[u8],
+        labels: Labels<'_>,
+        now: Time,
+    ) -> Result<Vec<(&'static str, String)>, Error> {
+        let key = self.keyring.live(now).next().ok_or(Error::SecretsExpired)?;
+        let id = self.id(body, labels.id, now)?;
+        let timestamp = now.seconds().to_string();
+        let signature = key.sign(&timestamp, body).to_header();
+        let mut headers = vec![
+            (Header::Timestamp.name(), timestamp),
+            (self.scheme.signature_header().name(), signature),
+            (self.scheme.id_header().name(), id),
+        ];
+        match self.scheme {
+            Scheme::Plugin => headers.push((Header::Nonce.name(), random::ulid("nonce", now)?)),
+            Scheme::Automation if starts_like_canonical(body) => return Err(Error::AmbiguousBody),
+            Scheme::Automation if labels.attempt == Some(0) => {
+                return Err(Error::invalid("attempt", "counts from 1"));
+            }
+            Scheme::Automation => headers.extend([
+                (Header::Signature.name(), key.sign_body_only(body).to_header()),
+                (Header::Attempt.name(), labels.attempt.unwrap_or(1).to_string()),
+            ]),
+        }
+        Ok(headers)
+    }
+
+    fn id(&self, body: &[u8], chosen: Option<&str>, now: Time) -> Result<String, Error> {
+        match (chosen.map(str::trim), self.scheme) {
+            (Some(id), _) if fits_header(id) => Ok(id.into()),
+            (Some(_), _) => Err(Error::invalid(
+                "id",
+                format!("must be 1 to {MAX_VALUE_BYTES} printable ASCII characters"),
+            )),
+            (None, Scheme::Plugin) => match signed_id(body) {
+                Some(id) => Ok(keys::plain_or_digest(&id).into_owned()),
+                None => random::ulid("evt", now),
+            },
+            (None, Scheme::Automation) => random::ulid("dlv", now),
+        }
+    }
+}
+
+fn fits_header(value: &str) -> bool {
+    (1..=MAX_VALUE_BYTES).contains(&value.len()) && value.bytes().all(|b| matches!(b, b' '..=b'~'))
+}
+
+fn starts_like_canonical(body: &[u8]) -> bool {
+    let digits = body.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    digits > 0 && body.get(digits) == Some(&b'.')
+}

@@ -1,0 +1,67 @@
+//! Points in time, as callers pass them in.
+
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Deserializer, de};
+
+use crate::Error;
+
+/// A point in time, to the millisecond.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time(u64);
+
+impl Time {
+    /// From milliseconds since the Unix epoch.
+    #[must_use]
+    pub const fn from_millis(millis: u64) -> Self {
+        Self(millis)
+    }
+
+    /// From Unix seconds, as people type them.
+    ///
+    /// # Errors
+    /// If the number is negative, not finite, or so large that it must be milliseconds.
+    pub fn from_seconds(seconds: f64) -> Result<Self, Error> {
+        // In seconds this is the year 5138; in milliseconds, 1973.
+        if !(0.0..1e11).contains(&seconds) {
+            let problem = "must be Unix seconds, neither negative nor in milliseconds";
+            return Err(Error::invalid("time", problem));
+        }
+        #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "in range")]
+        Ok(Self((seconds * 1000.0) as u64))
+    }
+
+    /// The time that much later.
+    #[must_use]
+    pub fn after(self, delay: Duration) -> Self {
+        Self(self.0.saturating_add(millis(delay)))
+    }
+
+    /// Whole seconds since the Unix epoch.
+    #[must_use]
+    pub const fn seconds(self) -> u64 {
+        self.0 / 1000
+    }
+
+    /// Milliseconds since the Unix epoch.
+    #[must_use]
+    pub const fn millis(self) -> u64 {
+        self.0
+    }
+}
+
+impl From<SystemTime> for Time {
+    fn from(time: SystemTime) -> Self {
+        Self(millis(time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()))
+    }
+}
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Self::from_seconds(f64::deserialize(from)?).map_err(de::Error::custom)
+    }
+}
+
+pub(crate) fn millis(duration: Duration) -> u64 {
+    duration.as_secs().saturating_mul(1000).saturating_add(duration.subsec_millis().into())
+}

@@ -1,0 +1,161 @@
+//! Size, freshness and signature: the checks that need no store.
+
+use std::fmt;
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+
+use crate::envelope::Reader;
+use crate::secret::Keyring;
+use crate::signature::Signature;
+use crate::{Error, Event, Header, Headers, Options, Rejection, Secrets, Time, freshness};
+
+/// Checks that a request is fresh and genuine. It does not parse, and does not stop replays.
+#[derive(Debug)]
+pub struct Verifier {
+    trust: ArcSwap<Trust>,
+    tolerance: u64,
+    max_body_bytes: usize,
+    reader: Reader,
+}
+
+/// What changes during a rotation.
+#[derive(Debug)]
+struct Trust {
+    keyring: Keyring,
+    rotating_until: Option<Time>,
+}
+
+impl Verifier {
+    /// Keys the secrets.
+    ///
+    /// # Errors
+    /// If a secret or an option cannot be used.
+    pub fn new(secrets: Secrets, options: &Options) -> Result<Self, Error> {
+        options.check()?;
+        let keyring = Keyring::new(secrets)?;
+        Ok(Self {
+            trust: ArcSwap::from_pointee(Trust { keyring, rotating_until: options.rotating_until }),
+            tolerance: options.tolerance.as_secs(),
+            max_body_bytes: options.max_body_bytes,
+            reader: Reader::new(options)?,
+        })
+    }
+
+    /// Replaces the secrets and `rotating_until` together, while requests go on.
+    ///
+    /// # Errors
+    /// If a secret cannot be used. The old ones then stay.
+    pub fn set_secrets(&self, secrets: Secrets, rotating_until: Option<Time>) -> Result<(), Error> {
+        self.trust.store(Arc::new(Trust { keyring: Keyring::new(secrets)?, rotating_until }));
+        Ok(())
+    }
+
+    /// The largest body that is accepted, for those who read one from a stream.
+    #[must_use]
+    pub fn max_body_bytes(&self) -> usize {
+        self.max_body_bytes
+    }
+
+    /// Checks the size, the timestamp and the signature, in that order.
+    ///
+    /// # Errors
+    /// With the first check that fails.
+    #[inline]
+    pub fn verify<Body: AsRef<[u8]>>(
+        &self,
+        body: Body,
+        headers: Headers,
+        now: Time,
+    ) -> Result<Delivery<Body>, Rejection> {
+        let bytes = body.as_ref();
+        if bytes.len() > self.max_body_bytes {
+            return Err(Rejection::BodyTooLarge { limit: self.max_body_bytes });
+        }
+        if bytes.is_empty() && announces_body(&headers) {
+            return Err(Rejection::BodyUnavailable);
+        }
+        let stamp = headers.get(Header::Timestamp).map_err(Rejection::BadTimestamp)?;
+        let timestamp = freshness::check(stamp, now, self.tolerance)?;
+        let signature = self.signature(&headers)?;
+
+        let trust = self.trust.load();
+        if trust.keyring.live(now).any(|key| key.sign(stamp, bytes).matches(&signature)) {
+            Ok(Delivery { body, headers, timestamp, signature, reader: self.reader.clone() })
+        } else if trust.keyring.live(now).next().is_none() {
+            Err(Rejection::SecretsExpired)
+        } else if trust.rotating_until.is_some_and(|end| now < end) {
+            Err(Rejection::Rotating)
+        } else {
+            Err(Rejection::WrongSignature)
+        }
+    }
+
+    /// Rebuilds a delivery that passed [`Self::verify`] earlier, for a binding that cannot keep
+    /// Rust values cheaply. It checks nothing.
+    ///
+    /// # Errors
+    /// If the headers could not have passed.
+    #[doc(hidden)]
+    pub fn danger_assume_verified<Body>(
+        &self,
+        body: Body,
+        headers: Headers,
+    ) -> Result<Delivery<Body>, Rejection> {
+        let stamp = headers.get(Header::Timestamp).map_err(Rejection::BadTimestamp)?;
+        let (timestamp, signature) = (freshness::parse(stamp)?, self.signature(&headers)?);
+        Ok(Delivery { body, headers, timestamp, signature, reader: self.reader.clone() })
+    }
+
+    #[inline]
+    fn signature(&self, headers: &Headers) -> Result<Signature, Rejection> {
+        let scheme = self.reader.scheme;
+        let header = scheme.signature_header();
+        headers
+            .get(header)
+            .and_then(|value| Signature::parse(value, scheme))
+            .map_err(|fault| Rejection::BadSignature(header, fault))
+    }
+}
+
+fn announces_body(headers: &Headers) -> bool {
+    headers.get(Header::ContentLength).is_ok_and(|value| value.parse::<u64>().is_ok_and(|n| n > 0))
+}
+
+/// Proof that a request was fresh and genuine. Only this can be parsed.
+#[derive(Clone)]
+pub struct Delivery<Body> {
+    body: Body,
+    timestamp: u64,
+    pub(crate) headers: Headers,
+    pub(crate) signature: Signature,
+    pub(crate) reader: Reader,
+}
+
+impl<Body: AsRef<[u8]>> Delivery<Body> {
+    /// The body as it was passed in.
+    pub fn raw(&self) -> &Body {
+        &self.body
+    }
+
+    /// When the request was signed, in Unix seconds.
+    pub fn timestamp(&self) -> u64 {
+        self.timestamp
+    }
+
+    /// Reads the envelope, and leaves `data` unparsed.
+    ///
+    /// # Errors
+    /// If a plugin body is not a JSON object, or the event has no id.
+    pub fn event(&self) -> Result<Event<&[u8]>, Rejection> {
+        let raw = self.body.as_ref();
+        let (envelope, _) = self.reader.read(raw, &self.headers, self.timestamp)?;
+        Ok(Event { envelope, raw })
+    }
+}
+
+impl<Body> fmt::Debug for Delivery<Body> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Delivery").field("timestamp", &self.timestamp).finish_non_exhaustive()
+    }
+}

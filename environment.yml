@@ -1,0 +1,15 @@
+# The toolchain that `make test`, `make lint` and `make bench` install into .toolchain/.
+name: rolchat-webhooks
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - rust=1.96
+  - rust-std-wasm32-unknown-unknown=1.96
+  - c-compiler
+  - binaryen=121
+  - python=3.12
+  - pip
+  - nodejs=24
+  - valkey-server=9
+  - postgresql=18

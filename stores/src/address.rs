@@ -1,0 +1,93 @@
+//! From what a user writes as `store` to an open store.
+
+use std::sync::Arc;
+
+use rolchat_webhooks_core::{Error, Keys, Store};
+
+use crate::Runtime;
+use crate::memory::Memory;
+
+/// An address such as `sqlite:webhooks.db`, or a store of your own in an [`Arc`].
+#[derive(Clone)]
+pub enum StoreSource {
+    /// `memory:`, `sqlite:PATH`, `redis://…`, `rediss://…` or `postgres://…`.
+    Address(String),
+    /// A store of your own.
+    Own(Arc<dyn Store>),
+}
+
+impl StoreSource {
+    /// Opens a file at once, so that a wrong path fails at start-up. A server is not contacted
+    /// until it is needed. No error repeats an address, which may hold a password.
+    #[cfg_attr(not(feature = "redis"), expect(unused_variables, reason = "Redis alone needs keys"))]
+    pub(crate) fn open(
+        self,
+        keys: &Keys,
+        runtime: &'static dyn Runtime,
+    ) -> Result<Arc<dyn Store>, Error> {
+        let address = match self {
+            Self::Own(store) => return Ok(store),
+            Self::Address(address) => address,
+        };
+        let address = address.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let (kind, rest) = address.split_once(':').unwrap_or_default();
+        let kind = kind.to_ascii_lowercase();
+        let opened: Result<Arc<dyn Store>, String> = match kind.as_str() {
+            "memory" => Memory::open(rest, runtime).map(|store| Arc::new(store) as _),
+            #[cfg(feature = "sqlite")]
+            "sqlite" => crate::sqlite::Sqlite::open(rest).map(|store| Arc::new(store) as _),
+            #[cfg(feature = "redis")]
+            "redis" | "rediss" | "valkey" | "valkeys" => {
+                crate::redis::Redis::open(&format!("{kind}:{rest}"), keys)
+                    .map(|store| Arc::new(store) as _)
+            }
+            #[cfg(feature = "postgres")]
+            "postgres" | "postgresql" => crate::postgres::Postgres::open(&format!("{kind}:{rest}"))
+                .map(|store| Arc::new(store) as _),
+            kind if ["sqlite", "redis", "valkey", "postgres"]
+                .iter()
+                .any(|k| kind.starts_with(k))
+                && !kind.contains('+') =>
+            {
+                Err(format!(
+                    "{kind}: needs native code that this build lacks (WebAssembly never has it); \
+                     use memory:, a Durable Object or a store of your own"
+                ))
+            }
+            _ => Err("is required, and must start with memory:, sqlite:, redis://, rediss:// or \
+                      postgres://, with no quotes around it"
+                .into()),
+        };
+        opened.map_err(|problem| Error::invalid("store", problem))
+    }
+}
+
+impl From<&str> for StoreSource {
+    fn from(address: &str) -> Self {
+        Self::Address(address.into())
+    }
+}
+
+impl From<String> for StoreSource {
+    fn from(address: String) -> Self {
+        Self::Address(address)
+    }
+}
+
+impl<Own: Store + 'static> From<Arc<Own>> for StoreSource {
+    fn from(store: Arc<Own>) -> Self {
+        Self::Own(store)
+    }
+}
+
+/// Takes a parameter that the client library does not know out of an address.
+#[cfg(any(feature = "redis", feature = "postgres"))]
+pub(crate) fn take_parameter(address: &mut String, name: &str) -> Option<String> {
+    let (base, query) = address.rsplit_once('?')?;
+    let is_wanted =
+        |pair: &&str| pair.split('=').next().is_some_and(|n| n.eq_ignore_ascii_case(name));
+    let (wanted, others): (Vec<_>, Vec<_>) = query.split('&').partition(is_wanted);
+    let value = form_urlencoded::parse(wanted.last()?.as_bytes()).next()?.1.trim().to_owned();
+    *address = if others.is_empty() { base.into() } else { format!("{base}?{}", others.join("&")) };
+    Some(value)
+}

@@ -1,0 +1,120 @@
+//! The time during which a handler has an event to itself, and how that time ends.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use rolchat_webhooks_core::{Entry, Envelope, Lease, Outcome, Rejection, Settlement, StoreResult};
+
+use crate::Engine;
+use crate::renewal::Renewal;
+
+/// What the host does next.
+#[must_use]
+pub enum Step {
+    /// There is no handler to run. Log this, and answer with it if there is a request.
+    Answer(Outcome),
+    /// Run the claim's handler, then finish the claim.
+    Handle(Claim),
+}
+
+/// The right to handle one event. It is renewed until it is finished or dropped.
+pub struct Claim {
+    /// The handler's number.
+    pub handler: usize,
+    /// The event.
+    pub envelope: Envelope,
+    /// The event's bytes, if it comes from the inbox. Otherwise the host has them.
+    pub raw: Option<Bytes>,
+    engine: Arc<Engine>,
+    hold: Arc<Hold>,
+    renewal: Renewal,
+}
+
+/// What the store has on record while a handler runs.
+pub(crate) enum Hold {
+    Entry { claim: Entry, completion: Entry },
+    Job { lease: Lease, key: String },
+}
+
+impl Claim {
+    pub(crate) fn new(
+        engine: Arc<Engine>,
+        handler: usize,
+        envelope: Envelope,
+        raw: Option<Bytes>,
+        hold: Hold,
+    ) -> Self {
+        let hold = Arc::new(hold);
+        let renewal = Renewal::start(engine.clone(), hold.clone());
+        Self { handler, envelope, raw, engine, hold, renewal }
+    }
+
+    /// Records that the handler returned, or else describes its error.
+    pub async fn finish(self, error: Option<String>) -> Outcome {
+        let inbox = self.engine.receiver.inbox();
+        let (ending, outcome) = match (&*self.hold, error) {
+            (Hold::Entry { completion, .. }, None) => {
+                (Ending::Complete(completion.clone()), Outcome::processed())
+            }
+            (Hold::Entry { claim, .. }, Some(_)) => {
+                (Ending::Release(claim.clone()), Rejection::HandlerFailed.into())
+            }
+            (Hold::Job { lease, key }, error) => {
+                let (how, outcome) = match error {
+                    None => (inbox.done(lease, key), Outcome::processed()),
+                    Some(error) => inbox.failed(&self.envelope, &error),
+                };
+                (Ending::Settle { lease: lease.clone(), key: key.clone(), how }, outcome)
+            }
+        };
+        let outcome = outcome.about(&self.envelope);
+        let outcome = if self.renewal.is_lost() { outcome.lease_lost() } else { outcome };
+        ending.record(self.engine, outcome).await
+    }
+}
+
+/// The write that ends a claim.
+pub(crate) enum Ending {
+    Complete(Entry),
+    Release(Entry),
+    Settle { lease: Lease, key: String, how: Settlement },
+}
+
+impl Ending {
+    /// Writes it. If that fails the answer does not wait, and the write goes on behind it.
+    pub(crate) async fn record(self, engine: Arc<Engine>, outcome: Outcome) -> Outcome {
+        match engine.call(self.write(&engine)).await {
+            Ok(()) => outcome,
+            Err(error) => {
+                self.keep_trying(engine);
+                outcome.unrecorded(&error)
+            }
+        }
+    }
+
+    pub(crate) fn keep_trying(self, engine: Arc<Engine>) {
+        let (runtime, options) = (engine.runtime, engine.receiver.options());
+        // A claim releases itself when its lease ends. Finished work is worth recording for longer.
+        let patience = match self {
+            Self::Release(_) => options.lease,
+            _ => options.lease_cap.max(options.lease),
+        };
+        let give_up = runtime.now().after(patience);
+        runtime.spawn(Box::pin(async move {
+            let mut pause = Duration::from_millis(50);
+            while engine.call(self.write(&engine)).await.is_err() && runtime.now() < give_up {
+                runtime.sleep(pause).await;
+                pause = (pause * 2).min(Duration::from_secs(2));
+            }
+        }));
+    }
+
+    async fn write(&self, engine: &Engine) -> StoreResult<()> {
+        match self {
+            Self::Complete(entry) => engine.store.complete(entry).await,
+            Self::Release(entry) => engine.store.release(entry).await,
+            Self::Settle { lease, key, how } => engine.queue()?.settle(lease, key, how).await,
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Carries a delivery to the store and back. The decisions are the core's.
+
+use std::sync::Arc;
+
+use event_listener::Event;
+use rolchat_webhooks_core::{
+    Candidate, Error, Mode, Options, Queue, Receiver, Secrets, Store, StoreError, StoreResult,
+    Verdict,
+};
+
+use crate::claim::{Ending, Hold};
+use crate::fork::PerProcess;
+use crate::runtime::within;
+use crate::{Claim, Runtime, Step, StoreSource};
+
+/// A receiver with its store. Its futures run on any executor.
+pub struct Engine {
+    pub(crate) receiver: Receiver,
+    pub(crate) store: Arc<dyn Store>,
+    pub(crate) runtime: &'static dyn Runtime,
+    /// Wakes this process's idle workers before their next poll.
+    pub(crate) arrivals: PerProcess<Event>,
+}
+
+impl Engine {
+    /// Checks the configuration and opens the store.
+    ///
+    /// # Errors
+    /// If a secret, the name, an option or the store cannot be used.
+    pub fn new(
+        secrets: Secrets,
+        name: &str,
+        store: StoreSource,
+        options: Options,
+        runtime: &'static dyn Runtime,
+    ) -> Result<Arc<Self>, Error> {
+        let receiver = Receiver::new(secrets, name, options)?;
+        let store = store.open(receiver.keys(), runtime)?;
+        if receiver.options().mode == Mode::Inbox && store.queue().is_none() {
+            return Err(Error::invalid("mode", NO_QUEUE));
+        }
+        Ok(Arc::new(Self { receiver, store, runtime, arrivals: PerProcess::default() }))
+    }
+
+    /// The rules: it routes types, holds the secrets and screens requests.
+    #[must_use]
+    pub fn receiver(&self) -> &Receiver {
+        &self.receiver
+    }
+
+    /// Asks the store about a screened delivery, in one call.
+    pub async fn admit(self: Arc<Self>, candidate: Candidate) -> Step {
+        let found = match candidate.job() {
+            None => self.call(self.store.admit(candidate.admission())).await,
+            Some(job) => {
+                let enqueue = async { self.queue()?.enqueue(candidate.admission(), job).await };
+                let found = self.call(enqueue).await;
+                self.arrivals.get().notify(1);
+                found
+            }
+        };
+        if let (Err(_), Some(claim)) = (&found, candidate.claim()) {
+            // The write may yet land, and would then turn away retries for a whole lease.
+            Ending::Release(claim.clone()).keep_trying(self.clone());
+        }
+        match candidate.judge(found) {
+            Verdict::Answer(outcome) => Step::Answer(outcome),
+            Verdict::Handle { handler, envelope, claim, completion } => Step::Handle(Claim::new(
+                self,
+                handler,
+                envelope,
+                None,
+                Hold::Entry { claim, completion },
+            )),
+        }
+    }
+
+    /// Makes one store call under the deadline.
+    pub(crate) async fn call<T>(
+        &self,
+        call: impl Future<Output = StoreResult<T>>,
+    ) -> StoreResult<T> {
+        within(self.runtime, self.receiver.options().store_timeout, call).await
+    }
+
+    pub(crate) fn queue(&self) -> StoreResult<&dyn Queue> {
+        self.store.queue().ok_or_else(|| StoreError::new(NO_QUEUE))
+    }
+}
+
+const NO_QUEUE: &str = "this store has no inbox; memory, SQLite, Redis and Postgres have one";

@@ -1,0 +1,180 @@
+//! Queues in memory.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use rolchat_webhooks_core::{
+    Admission, Backlog, Buried, Found, Job, Lease, Queue, Settlement, StoreResult, Taken,
+};
+
+use super::Memory;
+
+/// About what the maps and the allocator add to a job's payload.
+const OVERHEAD: usize = 400;
+
+/// When a job is due, and a serial number that keeps the order of arrival.
+type Due = (u64, u64);
+
+#[derive(Default)]
+pub(super) struct Jobs {
+    pending: BTreeMap<String, Pending>,
+    due: BTreeMap<Due, String>,
+    owners: BTreeMap<String, String>,
+    dead: BTreeMap<String, Buried>,
+    serial: u64,
+    bytes: usize,
+}
+
+struct Pending {
+    job: Taken,
+    owner: Option<String>,
+    due: Due,
+    since: u64,
+}
+
+impl Jobs {
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes + OVERHEAD * (self.pending.len() + self.dead.len())
+    }
+
+    fn add(&mut self, key: String, payload: Bytes, now: u64) {
+        if !self.pending.contains_key(&key) && !self.dead.contains_key(&key) {
+            self.bytes += payload.len();
+            self.schedule(Taken { key, payload, failures: 0, claims: 0 }, None, now, now);
+        }
+    }
+
+    fn schedule(&mut self, job: Taken, owner: Option<&String>, due_at: u64, since: u64) {
+        self.serial += 1;
+        let due = (due_at, self.serial);
+        self.due.insert(due, job.key.clone());
+        if let Some(owner) = owner {
+            self.owners.insert(owner.clone(), job.key.clone());
+        }
+        self.pending.insert(job.key.clone(), Pending { job, owner: owner.cloned(), due, since });
+    }
+
+    fn unschedule(&mut self, key: &str) -> Option<Pending> {
+        let pending = self.pending.remove(key)?;
+        self.due.remove(&pending.due);
+        if let Some(owner) = &pending.owner {
+            self.owners.remove(owner);
+        }
+        Some(pending)
+    }
+
+    fn is_owned(&self, lease: &Lease, key: &str) -> bool {
+        self.owners.get(&lease.owner).is_some_and(|owned| owned == key)
+    }
+
+    fn lease(&mut self, key: &str, lease: &Lease, now: u64) -> Option<Taken> {
+        let Pending { mut job, owner, since, .. } = self.unschedule(key)?;
+        job.claims += u32::from(owner.as_ref() != Some(&lease.owner));
+        self.schedule(job.clone(), Some(&lease.owner), now + lease.ttl_ms, since);
+        Some(job)
+    }
+
+    fn fail(&mut self, lease: &Lease, key: &str) -> Option<(Taken, u64)> {
+        let Pending { job, since, .. } =
+            self.is_owned(lease, key).then(|| self.unschedule(key))??;
+        Some((Taken { failures: job.failures + 1, claims: 0, ..job }, since))
+    }
+
+    fn exhume(&mut self, key: &str) -> Option<Bytes> {
+        self.dead.remove(key).map(|job| job.payload).inspect(|payload| self.bytes -= payload.len())
+    }
+}
+
+impl Memory {
+    fn with_jobs<T>(&self, queue: &str, change: impl FnOnce(&mut Jobs, u64) -> T) -> T {
+        self.with(|state, now| change(state.queues.entry(queue.into()).or_default(), now))
+    }
+}
+
+#[async_trait]
+impl Queue for Memory {
+    async fn enqueue(&self, admission: &Admission, job: &Job) -> StoreResult<Found> {
+        self.with(|state, now| {
+            self.check_room(state, job.payload.len())?;
+            let (found, wrote) = state.entries.admit(admission, now);
+            if wrote {
+                let jobs = state.queues.entry(job.queue.clone()).or_default();
+                jobs.add(job.key.clone(), job.payload.clone(), now);
+            }
+            Ok(found)
+        })
+    }
+
+    async fn take(&self, lease: &Lease) -> StoreResult<Option<Taken>> {
+        Ok(self.with_jobs(&lease.queue, |jobs, now| {
+            let first = jobs.due.first_key_value().filter(|((due_at, _), _)| *due_at <= now);
+            let key = jobs.owners.get(&lease.owner).or(first.map(|(_, key)| key))?.clone();
+            jobs.lease(&key, lease, now)
+        }))
+    }
+
+    async fn extend(&self, lease: &Lease, key: &str) -> StoreResult<bool> {
+        Ok(self.with_jobs(&lease.queue, |jobs, now| {
+            jobs.is_owned(lease, key) && jobs.lease(key, lease, now).is_some()
+        }))
+    }
+
+    async fn settle(&self, lease: &Lease, key: &str, how: &Settlement) -> StoreResult<()> {
+        self.with(|state, now| {
+            let jobs = state.queues.entry(lease.queue.clone()).or_default();
+            match how {
+                Settlement::Done(entry) => {
+                    jobs.bytes -=
+                        jobs.unschedule(key).map_or(0, |pending| pending.job.payload.len());
+                    jobs.exhume(key);
+                    state.entries.put(entry, now);
+                }
+                Settlement::Retry { delay_ms } => {
+                    if let Some((job, since)) = jobs.fail(lease, key) {
+                        jobs.schedule(job, None, now + delay_ms, since);
+                    }
+                }
+                Settlement::Dead { reason } => {
+                    if let Some((Taken { key, payload, failures, .. }, _)) = jobs.fail(lease, key) {
+                        let job = Buried {
+                            key,
+                            payload,
+                            failures,
+                            reason: reason.clone(),
+                            died_at_ms: now,
+                        };
+                        jobs.dead.insert(job.key.clone(), job);
+                    }
+                }
+            }
+        });
+        Ok(())
+    }
+
+    async fn dead(&self, queue: &str, after: &str, limit: u32) -> StoreResult<Vec<Buried>> {
+        Ok(self.with_jobs(queue, |jobs, _| {
+            let later = jobs.dead.range::<str, _>((Bound::Excluded(after), Bound::Unbounded));
+            later.take(limit as usize).map(|(_, job)| job.clone()).collect()
+        }))
+    }
+
+    async fn redrive(&self, queue: &str, key: &str) -> StoreResult<bool> {
+        Ok(self.with_jobs(queue, |jobs, now| {
+            jobs.exhume(key).map(|payload| jobs.add(key.into(), payload, now)).is_some()
+        }))
+    }
+
+    async fn discard(&self, queue: &str, key: &str) -> StoreResult<bool> {
+        Ok(self.with_jobs(queue, |jobs, _| jobs.exhume(key).is_some()))
+    }
+
+    async fn backlog(&self, queue: &str) -> StoreResult<Backlog> {
+        Ok(self.with_jobs(queue, |jobs, now| Backlog {
+            pending: jobs.pending.len() as u64,
+            oldest_age_ms: jobs.pending.values().map(|job| now.saturating_sub(job.since)).max(),
+            dead: jobs.dead.len() as u64,
+        }))
+    }
+}

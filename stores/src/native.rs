@@ -1,0 +1,148 @@
+//! The runtime of native builds. It starts on first use, once in each process.
+//!
+//! There are two lanes, each with its own connections. One background thread serves asynchronous
+//! callers, timers and renewals. Blocking callers drive the other lane themselves, which saves
+//! them two thread switches on every round trip.
+
+use std::cell::Cell;
+use std::sync::{LazyLock, Mutex, OnceLock};
+use std::time::{Duration, SystemTime};
+use std::{future, io, thread};
+
+use futures_util::FutureExt as _;
+use futures_util::future::BoxFuture;
+use rolchat_webhooks_core::{StoreError, StoreResult, Time};
+use tokio::runtime::{Builder, Handle, Runtime as Tokio};
+
+use crate::fork::PerProcess;
+use crate::{Runtime, lock};
+
+/// The system's clock, and a background thread.
+#[derive(Debug)]
+pub struct Native;
+
+impl Runtime for Native {
+    fn now(&self) -> Time {
+        SystemTime::now().into()
+    }
+
+    fn sleep(&self, delay: Duration) -> BoxFuture<'static, ()> {
+        match lanes() {
+            Ok(lanes) => {
+                let _context = lanes.background.enter();
+                tokio::time::sleep(delay).boxed()
+            }
+            // With no timer, a deadline is taken to have passed, which fails closed.
+            Err(_) => future::ready(()).boxed(),
+        }
+    }
+
+    fn spawn(&self, task: BoxFuture<'static, ()>) {
+        // Renewals and retries are lost with the thread, and their leases run out.
+        spawn(task).ok();
+    }
+}
+
+/// Runs the engine's future on this thread, which must not be one of Tokio's.
+///
+/// # Errors
+/// If the system has no thread or file descriptor to spare.
+pub fn block_on<T>(future: impl Future<Output = T>) -> StoreResult<T> {
+    let lanes = lanes()?;
+    BLOCKING.set(true);
+    let output = lanes.blocking.block_on(future);
+    BLOCKING.set(false);
+    Ok(output)
+}
+
+/// Runs a task on the background thread, which it must not hold up.
+///
+/// # Errors
+/// If the system has no thread or file descriptor to spare.
+pub fn spawn(task: impl Future<Output = ()> + Send + 'static) -> StoreResult<()> {
+    lanes().map(|lanes| drop(lanes.background.spawn(task)))
+}
+
+/// Runs slow, blocking work on a pool of threads.
+///
+/// # Errors
+/// If it panics, or the system has no thread to spare.
+pub async fn unblock<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> StoreResult<T> {
+    let (task, result) = async { work() }.remote_handle();
+    // Work whose caller has given up by the time that its turn comes is skipped.
+    let done = lanes()?.background.spawn_blocking(|| task.now_or_never());
+    done.await.map_err(StoreError::new)?;
+    Ok(result.await)
+}
+
+/// Opens a connection in the caller's lane, whose reactor then owns the socket. The caller itself
+/// may be on any executor.
+#[cfg(any(feature = "redis", feature = "postgres"))]
+pub(crate) async fn in_lane<T: Send + 'static>(
+    connect: impl Future<Output = StoreResult<T>> + Send + 'static,
+) -> StoreResult<T> {
+    let lanes = lanes()?;
+    let (task, result) = connect.remote_handle();
+    if BLOCKING.get() {
+        lanes.blocking.spawn(task)
+    } else {
+        lanes.background.spawn(task)
+    };
+    result.await
+}
+
+/// One value for each lane.
+#[cfg(any(feature = "redis", feature = "postgres"))]
+#[derive(Default)]
+pub(crate) struct PerLane<T> {
+    background: T,
+    blocking: T,
+}
+
+#[cfg(any(feature = "redis", feature = "postgres"))]
+impl<T> PerLane<T> {
+    pub(crate) fn current(&self) -> &T {
+        if BLOCKING.get() { &self.blocking } else { &self.background }
+    }
+}
+
+thread_local! {
+    static BLOCKING: Cell<bool> = const { Cell::new(false) };
+}
+
+struct Lanes {
+    background: Handle,
+    blocking: Tokio,
+}
+
+#[derive(Default)]
+struct Start {
+    lanes: OnceLock<&'static Lanes>,
+    starting: Mutex<()>,
+}
+
+fn lanes() -> StoreResult<&'static Lanes> {
+    static START: LazyLock<PerProcess<Start>> = LazyLock::new(PerProcess::default);
+    let start = START.get();
+    if let Some(lanes) = start.lanes.get() {
+        return Ok(lanes);
+    }
+    let _alone = lock(&start.starting);
+    if let Some(lanes) = start.lanes.get() {
+        return Ok(lanes);
+    }
+    let lanes =
+        open_lanes().map_err(|error| StoreError::new(format_args!("no thread: {error}")))?;
+    Ok(start.lanes.get_or_init(|| Box::leak(Box::new(lanes))))
+}
+
+fn open_lanes() -> io::Result<Lanes> {
+    let build = || Builder::new_current_thread().enable_all().max_blocking_threads(64).build();
+    let (background, blocking) = (build()?, build()?);
+    let lanes = Lanes { background: background.handle().clone(), blocking };
+    let serve = move || background.block_on(future::pending::<()>());
+    thread::Builder::new().name("rolchat".into()).spawn(serve)?;
+    Ok(lanes)
+}

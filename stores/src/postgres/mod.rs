@@ -1,0 +1,112 @@
+//! Postgres. Each call is one unnamed statement, so it is one round trip and works through a
+//! proxy that pools by transaction.
+
+mod pool;
+mod queue;
+mod tls;
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use async_trait::async_trait;
+use rolchat_webhooks_core::{Admission, Entry, Found, Job, Queue, Store, StoreError, StoreResult};
+use tokio_postgres::Row;
+use tokio_postgres::types::{FromSql, Type};
+
+use self::pool::{Pool, Value, fault};
+
+/// One admission in this many also deletes expired rows: more of them than that many can add.
+const PURGE_EVERY: u32 = 64;
+
+pub(crate) struct Postgres {
+    pool: Pool,
+    admissions: AtomicU32,
+}
+
+impl Postgres {
+    pub(crate) fn open(address: &str) -> Result<Self, String> {
+        Ok(Self { pool: Pool::new(address)?, admissions: AtomicU32::new(0) })
+    }
+
+    async fn admit_with(&self, admission: &Admission, job: Option<&Job>) -> StoreResult<Found> {
+        let entries = || admission.guards.iter().chain([&admission.claim]);
+        let keys: Vec<_> = entries().map(|entry| &entry.key).collect();
+        let values: Vec<_> = entries().map(|entry| &entry.value).collect();
+        let ttls: Vec<_> = entries().map(|entry| entry.ttl_ms.cast_signed()).collect();
+        let purge = self.admissions.fetch_add(1, Ordering::Relaxed).is_multiple_of(PURGE_EVERY);
+        let (queue, key) = job.map(|job| (&job.queue, &job.key)).unzip();
+        let arguments: [Value<'_>; 7] = [
+            (&keys, Type::TEXT_ARRAY),
+            (&values, Type::TEXT_ARRAY),
+            (&ttls, Type::INT8_ARRAY),
+            (&purge, Type::BOOL),
+            (&queue, Type::TEXT),
+            (&key, Type::TEXT),
+            (&job.map(|job| job.payload.as_ref()), Type::BYTEA),
+        ];
+        let row = self.row("SELECT rolchat_admit($1, $2, $3, $4, $5, $6, $7)", &arguments).await?;
+        let mut held: Vec<Option<String>> = column(&row, 0)?;
+        Ok(Found { claim: held.pop().flatten(), guards: held.into_iter().flatten().collect() })
+    }
+
+    async fn row(&self, sql: &str, values: &[Value<'_>]) -> StoreResult<Row> {
+        self.pool
+            .query(sql, values)
+            .await?
+            .pop()
+            .ok_or_else(|| StoreError::new("Postgres sent no row"))
+    }
+
+    /// Runs a statement, and reports whether it returned a row.
+    async fn change(&self, sql: &str, values: &[Value<'_>]) -> StoreResult<bool> {
+        Ok(!self.pool.query(sql, values).await?.is_empty())
+    }
+
+    async fn change_entry(&self, sql: &str, entry: &Entry) -> StoreResult<bool> {
+        self.change(sql, &[text(&entry.key), text(&entry.value), int(&entry.ttl_ms.cast_signed())])
+            .await
+    }
+}
+
+#[async_trait]
+impl Store for Postgres {
+    async fn admit(&self, admission: &Admission) -> StoreResult<Found> {
+        self.admit_with(admission, None).await
+    }
+
+    async fn renew(&self, entry: &Entry) -> StoreResult<bool> {
+        const SQL: &str = "UPDATE rolchat_entries SET expires_at = rolchat_after($3)
+            WHERE key = $1 AND value = $2 AND expires_at > now() RETURNING 1";
+        self.change_entry(SQL, entry).await
+    }
+
+    async fn complete(&self, entry: &Entry) -> StoreResult<()> {
+        self.change_entry("SELECT rolchat_put($1, $2, $3)", entry).await.map(drop)
+    }
+
+    async fn release(&self, entry: &Entry) -> StoreResult<()> {
+        const SQL: &str = "DELETE FROM rolchat_entries WHERE key = $1 AND value = $2";
+        self.change_entry(SQL, entry).await.map(drop)
+    }
+
+    fn queue(&self) -> Option<&dyn Queue> {
+        Some(self)
+    }
+
+    async fn warnings(&self) -> StoreResult<Vec<String>> {
+        const SQL: &str = "SELECT 'Postgres may lose its last commits in a crash; turn on ' || name
+            FROM unnest(ARRAY['fsync', 'synchronous_commit']) name WHERE current_setting(name) = 'off'";
+        self.pool.query(SQL, &[]).await?.iter().map(|row| column(row, 0)).collect()
+    }
+}
+
+fn text(value: &(impl tokio_postgres::types::ToSql + Sync)) -> Value<'_> {
+    (value, Type::TEXT)
+}
+
+fn int(value: &(impl tokio_postgres::types::ToSql + Sync)) -> Value<'_> {
+    (value, Type::INT8)
+}
+
+fn column<'a, T: FromSql<'a>>(row: &'a Row, index: usize) -> StoreResult<T> {
+    row.try_get(index).map_err(|error| fault(&error))
+}

@@ -1,0 +1,101 @@
+//! Queues in Postgres.
+
+use async_trait::async_trait;
+use rolchat_webhooks_core::{
+    Admission, Backlog, Buried, Found, Job, Lease, Queue, Settlement, StoreResult, Taken,
+};
+use tokio_postgres::Row;
+
+use super::{Postgres, column, int, text};
+
+#[async_trait]
+impl Queue for Postgres {
+    async fn enqueue(&self, admission: &Admission, job: &Job) -> StoreResult<Found> {
+        self.admit_with(admission, Some(job)).await
+    }
+
+    async fn take(&self, lease: &Lease) -> StoreResult<Option<Taken>> {
+        const SQL: &str = "SELECT key, payload, failures, claims FROM rolchat_take($1, $2, $3)";
+        let ttl = lease.ttl_ms.cast_signed();
+        let rows =
+            self.pool.query(SQL, &[text(&lease.queue), text(&lease.owner), int(&ttl)]).await?;
+        rows.first().map(taken).transpose()
+    }
+
+    async fn extend(&self, lease: &Lease, key: &str) -> StoreResult<bool> {
+        const SQL: &str = "UPDATE rolchat_jobs SET due_at = rolchat_after($4)
+            WHERE queue = $1 AND key = $2 AND owner = $3 RETURNING 1";
+        let ttl = lease.ttl_ms.cast_signed();
+        self.change(SQL, &[text(&lease.queue), text(&key), text(&lease.owner), int(&ttl)]).await
+    }
+
+    async fn settle(&self, lease: &Lease, key: &str, how: &Settlement) -> StoreResult<()> {
+        const DONE: &str = "SELECT rolchat_done($1, $2, $3, $4, $5)";
+        const FAIL: &str =
+            "UPDATE rolchat_jobs SET failures = failures + 1, claims = 0, owner = NULL,
+                due_at = rolchat_after($4), reason = $5,
+                since = CASE WHEN $4 IS NULL THEN now() ELSE since END
+            WHERE queue = $1 AND key = $2 AND owner = $3";
+        let (queue, key) = (text(&lease.queue), text(&key));
+        let (delay, reason) = match how {
+            Settlement::Done(entry) => {
+                let ttl = entry.ttl_ms.cast_signed();
+                let values = [queue, key, text(&entry.key), text(&entry.value), int(&ttl)];
+                return self.change(DONE, &values).await.map(drop);
+            }
+            Settlement::Retry { delay_ms } => (Some(delay_ms.cast_signed()), None),
+            Settlement::Dead { reason } => (None, Some(reason)),
+        };
+        self.change(FAIL, &[queue, key, text(&lease.owner), int(&delay), text(&reason)])
+            .await
+            .map(drop)
+    }
+
+    async fn dead(&self, queue: &str, after: &str, limit: u32) -> StoreResult<Vec<Buried>> {
+        const SQL: &str = "SELECT key, payload, failures, claims, reason,
+                (extract(epoch FROM since) * 1000)::bigint
+            FROM rolchat_jobs WHERE queue = $1 AND key > $2 AND due_at IS NULL ORDER BY key LIMIT $3";
+        let rows =
+            self.pool.query(SQL, &[text(&queue), text(&after), int(&i64::from(limit))]).await?;
+        let buried = |row| {
+            let Taken { key, payload, failures, .. } = taken(row)?;
+            let died_at_ms = column::<i64>(row, 5)?.unsigned_abs();
+            Ok(Buried { key, payload, failures, reason: column(row, 4)?, died_at_ms })
+        };
+        rows.iter().map(buried).collect()
+    }
+
+    async fn redrive(&self, queue: &str, key: &str) -> StoreResult<bool> {
+        const SQL: &str =
+            "UPDATE rolchat_jobs SET due_at = now(), since = now(), failures = 0, reason = NULL
+            WHERE queue = $1 AND key = $2 AND due_at IS NULL RETURNING 1";
+        self.change(SQL, &[text(&queue), text(&key)]).await
+    }
+
+    async fn discard(&self, queue: &str, key: &str) -> StoreResult<bool> {
+        const SQL: &str =
+            "DELETE FROM rolchat_jobs WHERE queue = $1 AND key = $2 AND due_at IS NULL RETURNING 1";
+        self.change(SQL, &[text(&queue), text(&key)]).await
+    }
+
+    async fn backlog(&self, queue: &str) -> StoreResult<Backlog> {
+        const SQL: &str = "SELECT count(due_at), count(*) - count(due_at),
+                (extract(epoch FROM now() - min(since) FILTER (WHERE due_at IS NOT NULL)) * 1000)::bigint
+            FROM rolchat_jobs WHERE queue = $1";
+        let row = self.row(SQL, &[text(&queue)]).await?;
+        Ok(Backlog {
+            pending: column::<i64>(&row, 0)?.unsigned_abs(),
+            dead: column::<i64>(&row, 1)?.unsigned_abs(),
+            oldest_age_ms: column::<Option<i64>>(&row, 2)?.map(|age| age.max(0).unsigned_abs()),
+        })
+    }
+}
+
+fn taken(row: &Row) -> StoreResult<Taken> {
+    Ok(Taken {
+        key: column(row, 0)?,
+        payload: column::<Vec<u8>>(row, 1)?.into(),
+        failures: column::<i32>(row, 2)?.unsigned_abs(),
+        claims: column::<i32>(row, 3)?.unsigned_abs(),
+    })
+}

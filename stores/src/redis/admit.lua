@@ -1,0 +1,1 @@
+return { guards, clear and add(claim) or redis.call('GET', KEYS[claim]) }

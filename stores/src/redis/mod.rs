@@ -1,0 +1,99 @@
+//! Redis and Valkey. Each call is one command or one script, so one round trip.
+
+mod link;
+mod queue;
+
+use std::sync::LazyLock;
+
+use async_trait::async_trait;
+use redis::{InfoDict, Script, ScriptInvocation, cmd};
+use rolchat_webhooks_core::{Admission, Entry, Found, Keys, Queue, Store, StoreResult};
+
+use self::link::Link;
+
+static ADMIT: LazyLock<Script> =
+    LazyLock::new(|| Script::new(concat!(include_str!("guards.lua"), include_str!("admit.lua"))));
+static RENEW: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(
+        "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2]) or 0",
+    )
+});
+static RELEASE: LazyLock<Script> = LazyLock::new(|| {
+    Script::new("return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('DEL', KEYS[1]) or 0")
+});
+
+pub(crate) struct Redis(Link);
+
+impl Redis {
+    pub(crate) fn open(address: &str, keys: &Keys) -> Result<Self, String> {
+        Link::new(address, keys.named("format")).map(Self)
+    }
+
+    async fn found(&self, script: &ScriptInvocation<'_>) -> StoreResult<Found> {
+        let (guards, claim) = self.0.script(script).await?;
+        Ok(Found { guards, claim })
+    }
+}
+
+#[async_trait]
+impl Store for Redis {
+    async fn admit(&self, admission: &Admission) -> StoreResult<Found> {
+        self.found(&admitting(&ADMIT, admission)).await
+    }
+
+    async fn renew(&self, entry: &Entry) -> StoreResult<bool> {
+        self.0.script(RENEW.key(&entry.key).arg(&entry.value).arg(entry.ttl_ms)).await
+    }
+
+    async fn complete(&self, entry: &Entry) -> StoreResult<()> {
+        self.0
+            .command(cmd("SET").arg(&entry.key).arg(&entry.value).arg("PX").arg(entry.ttl_ms))
+            .await
+    }
+
+    async fn release(&self, entry: &Entry) -> StoreResult<()> {
+        self.0.script(RELEASE.key(&entry.key).arg(&entry.value)).await
+    }
+
+    fn queue(&self) -> Option<&dyn Queue> {
+        Some(self)
+    }
+
+    async fn warnings(&self) -> StoreResult<Vec<String>> {
+        // Hosted services and ACLs often deny these two commands.
+        let Ok(info) = self.0.command::<InfoDict>(&cmd("INFO")).await else {
+            return Ok(vec![
+                "Redis denies INFO, so its eviction and persistence are unknown".into(),
+            ]);
+        };
+        let fsync =
+            self.0.command::<(String, String)>(cmd("CONFIG").arg("GET").arg("appendfsync")).await;
+        let setting = |name| info.get::<String>(name).unwrap_or_default();
+
+        let mut warnings = Vec::new();
+        if setting("maxmemory") != "0" && setting("maxmemory_policy") != "noeviction" {
+            warnings.push(
+                "Redis may evict our keys when it is full; set maxmemory-policy noeviction".into(),
+            );
+        }
+        if setting("aof_enabled") != "1" {
+            warnings.push(
+                "Redis does not persist each write, so a restart loses some; set appendonly yes"
+                    .into(),
+            );
+        } else if fsync.is_ok_and(|(_, policy)| policy != "always") {
+            warnings
+                .push("Redis may lose its last writes in a crash; set appendfsync always".into());
+        }
+        Ok(warnings)
+    }
+}
+
+/// Starts a call of a script that begins with `guards.lua`.
+fn admitting<'a>(script: &'a Script, admission: &Admission) -> ScriptInvocation<'a> {
+    let mut call = script.arg(admission.guards.len());
+    for entry in admission.guards.iter().chain([&admission.claim]) {
+        call.key(&entry.key).arg(&entry.value).arg(entry.ttl_ms);
+    }
+    call
+}

@@ -1,0 +1,94 @@
+//! Queues in Redis. `jobs.lua` describes their keys.
+
+use std::sync::LazyLock;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use redis::{FromRedisValue, Script, ToRedisArgs};
+use rolchat_webhooks_core::{
+    Admission, Backlog, Buried, Found, Job, Lease, Queue, Settlement, StoreResult, Taken,
+};
+
+use super::{Redis, admitting};
+
+static ENQUEUE: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(concat!(
+        include_str!("jobs.lua"),
+        include_str!("guards.lua"),
+        include_str!("enqueue.lua")
+    ))
+});
+static QUEUE: LazyLock<Script> =
+    LazyLock::new(|| Script::new(concat!(include_str!("jobs.lua"), include_str!("queue.lua"))));
+
+impl Redis {
+    async fn on_queue<T: FromRedisValue>(
+        &self,
+        queue: &str,
+        call: impl ToRedisArgs,
+    ) -> StoreResult<T> {
+        self.0.script(QUEUE.key(&keys(queue)).arg(call)).await
+    }
+}
+
+#[async_trait]
+impl Queue for Redis {
+    async fn enqueue(&self, admission: &Admission, job: &Job) -> StoreResult<Found> {
+        let mut call = admitting(&ENQUEUE, admission);
+        self.found(call.key(&keys(&job.queue)).arg(&job.key).arg(job.payload.as_ref())).await
+    }
+
+    async fn take(&self, lease: &Lease) -> StoreResult<Option<Taken>> {
+        let job: Option<(String, Bytes, u32, u32)> =
+            self.on_queue(&lease.queue, ("take", &lease.owner, lease.ttl_ms)).await?;
+        Ok(job.map(|(key, payload, failures, claims)| Taken { key, payload, failures, claims }))
+    }
+
+    async fn extend(&self, lease: &Lease, key: &str) -> StoreResult<bool> {
+        self.on_queue(&lease.queue, ("extend", &lease.owner, key, lease.ttl_ms)).await
+    }
+
+    async fn settle(&self, lease: &Lease, key: &str, how: &Settlement) -> StoreResult<()> {
+        let Lease { queue, owner, .. } = lease;
+        match how {
+            Settlement::Done(entry) => {
+                let call = ("done", owner, key, &entry.value, entry.ttl_ms);
+                self.0.script(QUEUE.key(&entry.key).key(&keys(queue)).arg(call)).await
+            }
+            Settlement::Retry { delay_ms } => {
+                self.on_queue(queue, ("retry", owner, key, delay_ms)).await
+            }
+            Settlement::Dead { reason } => self.on_queue(queue, ("bury", owner, key, reason)).await,
+        }
+    }
+
+    async fn dead(&self, queue: &str, after: &str, limit: u32) -> StoreResult<Vec<Buried>> {
+        let jobs: Vec<(String, Bytes, u32, String, u64)> =
+            self.on_queue(queue, ("dead", after, limit)).await?;
+        let buried = |(key, payload, failures, reason, died_at_ms)| Buried {
+            key,
+            payload,
+            failures,
+            reason,
+            died_at_ms,
+        };
+        Ok(jobs.into_iter().map(buried).collect())
+    }
+
+    async fn redrive(&self, queue: &str, key: &str) -> StoreResult<bool> {
+        self.on_queue(queue, ("redrive", key)).await
+    }
+
+    async fn discard(&self, queue: &str, key: &str) -> StoreResult<bool> {
+        self.on_queue(queue, ("discard", key)).await
+    }
+
+    async fn backlog(&self, queue: &str) -> StoreResult<Backlog> {
+        let (pending, oldest_age_ms, dead) = self.on_queue(queue, "backlog").await?;
+        Ok(Backlog { pending, oldest_age_ms, dead })
+    }
+}
+
+fn keys(queue: &str) -> [String; 6] {
+    ["payloads", "states", "due", "since", "dead", "owners"].map(|part| [queue, ":", part].concat())
+}

@@ -1,0 +1,103 @@
+//! Hands out the inbox's events to a host that runs their handlers.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures_util::future::select;
+use rolchat_webhooks_core::{Error, Lease, StoreResult, Turn};
+
+use crate::claim::{Ending, Hold};
+use crate::{Claim, Engine, Step, lock};
+
+const DEFAULT_CONCURRENCY: u32 = 4;
+const MAX_CONCURRENCY: u32 = 1024;
+const POLL: Duration = Duration::from_millis(200);
+const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(1);
+
+/// A source of events. The host runs [`Self::concurrency`] loops over [`Self::next`].
+pub struct Worker {
+    engine: Arc<Engine>,
+    concurrency: u32,
+    stopped: AtomicBool,
+    /// Held by the one loop that polls an empty inbox, or a broken store, for all of them.
+    watch: futures_util::lock::Mutex<()>,
+    /// Takes that got no reply. Asking again as the same owner finds a job that one did lease.
+    unanswered: Mutex<Vec<Lease>>,
+}
+
+impl Worker {
+    /// Makes a worker. Nothing is taken until it is asked.
+    ///
+    /// # Errors
+    /// Outside inbox mode, with no handlers, or with a concurrency that is out of range.
+    pub fn new(engine: Arc<Engine>, concurrency: Option<i64>) -> Result<Self, Error> {
+        engine.receiver.inbox().check_worker()?;
+        let concurrency = concurrency
+            .map_or(Some(DEFAULT_CONCURRENCY), |wanted| u32::try_from(wanted).ok())
+            .filter(|count| (1..=MAX_CONCURRENCY).contains(count))
+            .ok_or_else(|| {
+                Error::invalid("concurrency", format!("must be from 1 to {MAX_CONCURRENCY}"))
+            })?;
+        let (stopped, watch, unanswered) = Default::default();
+        Ok(Self { engine, concurrency, stopped, watch, unanswered })
+    }
+
+    /// How many handlers may run at once.
+    pub fn concurrency(&self) -> u32 {
+        self.concurrency
+    }
+
+    /// Waits for an event, and gives `None` once stopped. A store's fault comes as an outcome to
+    /// log, about once a second.
+    pub async fn next(&self) -> Option<Step> {
+        let mut watching = None;
+        while !self.stopped.load(Ordering::SeqCst) {
+            let arrival = self.engine.arrivals.get().listen();
+            match (self.due().await, &watching) {
+                (Ok(Some(step)), _) => return Some(step),
+                (_, None) => watching = Some(self.watch.lock().await),
+                _ if self.stopped.load(Ordering::SeqCst) => break,
+                (Ok(None), _) => drop(select(arrival, self.engine.runtime.sleep(POLL)).await),
+                (Err(error), _) => {
+                    self.engine.runtime.sleep(PAUSE_AFTER_FAULT).await;
+                    return Some(Step::Answer(error.into()));
+                }
+            }
+        }
+        None
+    }
+
+    /// Takes an event if one is due.
+    ///
+    /// # Errors
+    /// If the store fails.
+    pub async fn due(&self) -> StoreResult<Option<Step>> {
+        let (engine, inbox) = (self.engine.clone(), self.engine.receiver.inbox());
+        let lease = lock(&self.unanswered).pop().map_or_else(|| inbox.lease(), Ok)?;
+        let taken = match engine.call(engine.queue()?.take(&lease)).await {
+            Ok(Some(taken)) => taken,
+            Ok(None) => return Ok(None),
+            Err(error) => {
+                lock(&self.unanswered).push(lease);
+                return Err(error);
+            }
+        };
+        let (turn, key) = (inbox.turn(&lease, &taken), taken.key);
+        Ok(Some(match turn {
+            Turn::Handle(handler, event) => {
+                let hold = Hold::Job { lease, key };
+                Step::Handle(Claim::new(engine, handler, event.envelope, Some(event.raw), hold))
+            }
+            Turn::Settle(how, outcome) => {
+                Step::Answer(Ending::Settle { lease, key, how }.record(engine, outcome).await)
+            }
+        }))
+    }
+
+    /// Takes nothing more. Claims that are out can still be finished.
+    pub fn stop(&self) {
+        self.stopped.store(true, Ordering::SeqCst);
+        self.engine.arrivals.get().notify(usize::MAX);
+    }
+}

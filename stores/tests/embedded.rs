@@ -1,0 +1,98 @@
+//! The stores that need no server. The Python tests run the same suite on Redis and Postgres.
+#![cfg(test)]
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rolchat_webhooks_core::{Code, Error, Labels, Mode, Options, Outcome, Scheme, Signer};
+use rolchat_webhooks_stores::native::{Native, block_on};
+use rolchat_webhooks_stores::{Engine, Runtime as _, Step, conformance};
+use rusqlite::Connection;
+
+const SECRET: &str = "a-secret-that-only-these-tests-use";
+
+fn inbox(store: &str) -> Result<Arc<Engine>, Error> {
+    let options = Options { mode: Mode::Inbox, ..Options::default() };
+    Engine::new(SECRET.into(), "n", store.into(), options, &Native)
+}
+
+fn sqlite(path: &Path) -> Result<Arc<Engine>, Error> {
+    inbox(&format!(" SQLite:{}\n", path.display()))
+}
+
+fn deliver(engine: &Arc<Engine>, id: usize, padding: usize) -> Outcome {
+    let body = format!(r#"{{"id": {id}}}{}"#, " ".repeat(padding)).into_bytes();
+    let signer = Signer::new(SECRET.into(), Scheme::Plugin).unwrap();
+    let headers = signer.sign(&body, Labels::default(), Native.now()).unwrap();
+    let candidate =
+        engine.receiver().screen(Some(&body), headers.into_iter().collect(), Native.now());
+    match block_on(engine.clone().admit(candidate.unwrap())).unwrap() {
+        Step::Answer(outcome) => outcome,
+        Step::Handle(_) => panic!("an inbox runs no handler"),
+    }
+}
+
+#[test]
+fn memory_conforms() {
+    block_on(conformance::check("memory:".into(), &Native)).unwrap().unwrap();
+}
+
+#[test]
+fn sqlite_conforms() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = format!("sqlite:{}/store.db", folder.path().display());
+    block_on(conformance::check(store.into(), &Native)).unwrap().unwrap();
+}
+
+#[test]
+fn a_full_memory_store_refuses_and_forgets_nothing() {
+    let engine = inbox("memory:?max_mib=1").unwrap();
+    let outcomes: Vec<_> = (0..5).map(|id| deliver(&engine, id, 300_000)).collect();
+    assert_eq!(
+        outcomes.iter().map(|outcome| outcome.status).collect::<Vec<_>>(),
+        [200, 200, 200, 503, 503]
+    );
+    assert!(outcomes[4].hint.contains("full"));
+    assert_eq!(deliver(&engine, 0, 0).code, Code::Duplicate);
+}
+
+#[test]
+fn sqlite_purges_expired_rows_as_it_goes() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("store.db");
+    let engine = sqlite(&path).unwrap();
+    let db = Connection::open(&path).unwrap();
+    db.execute_batch(
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 500)
+         INSERT INTO entries SELECT i, 'old', i FROM n",
+    )
+    .unwrap();
+    for id in 0..100 {
+        assert_eq!(deliver(&engine, id, 0).code, Code::Queued);
+    }
+    assert_eq!(db.query_one("SELECT count(*) FROM entries", [], |row| row.get(0)), Ok(200));
+}
+
+#[test]
+fn sqlite_refuses_what_it_cannot_safely_use() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    drop(sqlite(&path("newer.db")).unwrap());
+    Connection::open(path("newer.db")).unwrap().execute_batch("PRAGMA user_version = 2").unwrap();
+    Connection::open(path("app.db")).unwrap().execute_batch("CREATE TABLE users (name)").unwrap();
+    std::fs::write(path("notes.txt"), "not a database, but long enough to be read as one").unwrap();
+    for (name, cause) in [
+        ("newer.db", "format 2"),
+        ("app.db", "another program's"),
+        ("notes.txt", "not a database"),
+        ("missing/store.db", "missing"),
+    ] {
+        let before = std::fs::read(path(name)).ok();
+        let message = sqlite(&path(name)).err().unwrap().to_string();
+        assert!(message.contains(cause), "{message}");
+        assert_eq!(std::fs::read(path(name)).ok(), before, "{name} was changed");
+    }
+    for (address, cause) in [("sqlite:", "needs a file"), ("sqlite:///a.db", "without //")] {
+        assert!(inbox(address).err().unwrap().to_string().contains(cause));
+    }
+}
