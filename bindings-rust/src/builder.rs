@@ -1,12 +1,14 @@
 //! Putting a receiver together.
 
+use std::sync::Arc;
+
 use futures_util::FutureExt as _;
 use rolchat_webhooks_stores::Engine;
 use rolchat_webhooks_stores::native::Native;
 
-use crate::receiver::Handler;
+use crate::receiver::{Handler, Hook};
 use crate::store::StoreSource;
-use crate::{BoxError, Error, Event, Options, Receiver, Secrets};
+use crate::{BoxError, Error, Event, Options, Outcome, Receiver, Secrets};
 
 /// A [`Receiver`] in the making.
 #[must_use]
@@ -16,6 +18,7 @@ pub struct Builder {
     store: StoreSource,
     options: Options,
     routes: Vec<(String, Handler)>,
+    hook: Option<Hook>,
 }
 
 impl Receiver {
@@ -32,6 +35,7 @@ impl Receiver {
             store: store.into(),
             options: Options::default(),
             routes: Vec::new(),
+            hook: None,
         }
     }
 }
@@ -56,6 +60,11 @@ impl Builder {
         self
     }
 
+    /// Calls `hook` with every outcome, a worker's too, before the answer. Its panic changes nothing.
+    pub fn on_outcome(self, hook: impl Fn(&Outcome) + Send + Sync + 'static) -> Self {
+        Self { hook: Some(Arc::new(hook)), ..self }
+    }
+
     /// Checks everything and opens the store. A server is not contacted until it is needed.
     ///
     /// # Errors
@@ -65,6 +74,6 @@ impl Builder {
         let route =
             |(kind, handler): (String, Handler)| engine.receiver().on(&kind).map(|_| handler);
         let handlers = self.routes.into_iter().map(route).collect::<Result<_, _>>()?;
-        Ok(Receiver { engine, handlers })
+        Ok(Receiver { engine, handlers, hook: self.hook })
     }
 }

@@ -1,7 +1,7 @@
 //! From a request to its outcome.
 
 use std::fmt;
-use std::panic::AssertUnwindSafe;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -14,6 +14,8 @@ use crate::{BoxError, Bytes, Error, Event, Level, Outcome, Rejection, Secrets, T
 pub(crate) type Handler =
     Box<dyn Fn(Event) -> BoxFuture<'static, Result<(), BoxError>> + Send + Sync>;
 
+pub(crate) type Hook = Arc<dyn Fn(&Outcome) + Send + Sync>;
+
 /// Makes all five checks and runs handlers. Clones are cheap and share everything.
 ///
 /// Its futures run on any executor.
@@ -21,6 +23,7 @@ pub(crate) type Handler =
 pub struct Receiver {
     pub(crate) engine: Arc<Engine>,
     pub(crate) handlers: Arc<[Handler]>,
+    pub(crate) hook: Option<Hook>,
 }
 
 impl Receiver {
@@ -53,7 +56,7 @@ impl Receiver {
                 )
                 .await
             }
-            Err(rejection) => logged(rejection.into()),
+            Err(rejection) => self.report(rejection.into()),
         }
     }
 
@@ -77,7 +80,7 @@ impl Receiver {
 
     pub(crate) async fn run(&self, step: Step, body: Bytes) -> Outcome {
         let mut claim = match step {
-            Step::Answer(outcome) => return logged(outcome),
+            Step::Answer(outcome) => return self.report(outcome),
             Step::Handle(claim) => claim,
         };
         let event =
@@ -92,7 +95,21 @@ impl Receiver {
         if let Some(error) = &error {
             log::error!("the handler of {:?} failed: {error:?}", claim.envelope.id);
         }
-        logged(claim.finish(error).await)
+        self.report(claim.finish(error).await)
+    }
+
+    fn report(&self, outcome: Outcome) -> Outcome {
+        let level = match outcome.level {
+            Level::Debug => log::Level::Debug,
+            Level::Warning => log::Level::Warn,
+            Level::Error => log::Level::Error,
+        };
+        log::log!(level, "{outcome}");
+        if let Some(hook) = &self.hook {
+            // The panic has been printed by now.
+            catch_unwind(AssertUnwindSafe(|| hook(&outcome))).ok();
+        }
+        outcome
     }
 }
 
@@ -110,14 +127,4 @@ pub(crate) async fn detached(work: impl Future<Output = Outcome> + Send + 'stati
         Ok(tokio) => tokio.spawn(work).await.unwrap_or_else(|_| Rejection::HandlerFailed.into()),
         Err(_) => work.await,
     }
-}
-
-fn logged(outcome: Outcome) -> Outcome {
-    let level = match outcome.level {
-        Level::Debug => log::Level::Debug,
-        Level::Warning => log::Level::Warn,
-        Level::Error => log::Level::Error,
-    };
-    log::log!(level, "{outcome}");
-    outcome
 }

@@ -1,7 +1,8 @@
 //! The receiver's decisions once the store has reported.
 
 use crate::{
-    Admission, Entry, Envelope, Found, Job, Outcome, Rejection, StoreError, StoreResult, keys,
+    Admission, Entry, Envelope, Found, Job, Outcome, Proof, Rejection, StoreError, StoreResult,
+    keys,
 };
 
 /// A genuine delivery that the store has yet to admit.
@@ -11,6 +12,7 @@ pub struct Candidate {
     pub(crate) has_nonce: bool,
     pub(crate) envelope: Envelope,
     pub(crate) plan: Plan,
+    pub(crate) proof: Proof,
 }
 
 /// What happens if the event turns out to be new.
@@ -35,6 +37,8 @@ pub enum Verdict {
         claim: Entry,
         /// The entry to write on success.
         completion: Entry,
+        /// What to add to the outcome.
+        proof: Proof,
     },
 }
 
@@ -64,17 +68,17 @@ impl Candidate {
     #[must_use]
     pub fn judge(self, found: StoreResult<Found>) -> Verdict {
         let is_new = found.map_err(Rejection::from).and_then(|found| self.is_new(&found));
-        let Self { admission: Admission { claim, .. }, envelope, plan, .. } = self;
+        let Self { admission: Admission { claim, .. }, envelope, plan, proof, .. } = self;
         let outcome = match (is_new, plan) {
             (Err(rejection), _) => rejection.into(),
             (Ok(false), _) => Outcome::duplicate(),
             (Ok(true), Plan::Queue(_)) => Outcome::queued(),
             (Ok(true), Plan::Ignore) => Outcome::ignored(),
             (Ok(true), Plan::Handle { handler, completion }) => {
-                return Verdict::Handle { handler, envelope, claim, completion };
+                return Verdict::Handle { handler, envelope, claim, completion, proof };
             }
         };
-        Verdict::Answer(outcome.about(&envelope))
+        Verdict::Answer(outcome.about(&envelope).proven(proof))
     }
 
     fn is_new(&self, found: &Found) -> Result<bool, Rejection> {

@@ -84,7 +84,7 @@ impl Reader {
         };
         let envelope = Envelope {
             id,
-            kind: kind.and_then(json::string).unwrap_or_default(),
+            kind: kind.and_then(json::string).unwrap_or_default().into(),
             occurred_at: occurred_at.and_then(identifier),
             timestamp,
             attempt,
@@ -116,5 +116,5 @@ fn identifier(value: &str) -> Option<String> {
     if value.starts_with(|first: char| first == '-' || first.is_ascii_digit()) {
         return Some(value.into());
     }
-    json::string(value).filter(|id| !id.trim().is_empty())
+    json::string(value).filter(|id| !id.trim().is_empty()).map(Into::into)
 }

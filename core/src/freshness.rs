@@ -25,6 +25,12 @@ pub(crate) fn parse(header: &str) -> Result<u64, Rejection> {
     Ok(header.parse().unwrap_or(u64::MAX))
 }
 
+/// By how many seconds `now` is ahead of the timestamp, up to 68 years either way.
+pub(crate) fn skew(timestamp: u64, now: u64) -> i32 {
+    let distance = i32::try_from(timestamp.abs_diff(now)).unwrap_or(i32::MAX);
+    if timestamp > now { -distance } else { distance }
+}
+
 /// Says how a stale timestamp is off, and what to do about it.
 pub(crate) fn hint(timestamp: u64, now: u64, tolerance: u64) -> String {
     if (timestamp / 1000).abs_diff(now) <= tolerance.max(86_400) {

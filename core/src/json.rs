@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::Deserializer;
-use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 /// The body as text, without a byte order mark or surrounding whitespace.
@@ -32,17 +32,18 @@ pub(crate) fn members<'a, const N: usize>(
 }
 
 /// The text of a string. One with a lone surrogate has no such text, and keeps its escapes.
-pub(crate) fn string(json: &str) -> Option<String> {
+pub(crate) fn string(json: &str) -> Option<Cow<'_, str>> {
     let inner = json.strip_prefix('"')?.strip_suffix('"')?;
-    Some(serde_json::from_str(json).unwrap_or_else(|_| inner.into()))
+    let decoded = inner.contains('\\').then(|| serde_json::from_str(json).ok()).flatten();
+    Some(decoded.map_or(Cow::Borrowed(inner), Cow::Owned))
 }
 
 struct Members<'n, const N: usize>([&'n str; N]);
 
 impl<'a, const N: usize> Members<'_, N> {
-    fn keep(&self, found: &mut [Option<&'a str>; N], name: &[u8], value: &'a RawValue) {
+    fn keep(&self, found: &mut [Option<&'a str>; N], name: &str, value: &'a RawValue) {
         for (wanted, slot) in self.0.iter().zip(found) {
-            if wanted.as_bytes() == name {
+            if *wanted == name {
                 *slot = Some(value.get());
             }
         }
@@ -58,8 +59,8 @@ impl<'a, const N: usize> Visitor<'a> for Members<'_, N> {
 
     fn visit_map<Map: MapAccess<'a>>(self, mut map: Map) -> Result<Self::Value, Map::Error> {
         let mut found = [None; N];
-        while let Some(name) = map.next_key_seed(Name)? {
-            self.keep(&mut found, &name, map.next_value()?);
+        while let Some(name) = map.next_key::<&RawValue>()? {
+            self.keep(&mut found, &string(name.get()).unwrap_or_default(), map.next_value()?);
         }
         Ok(found)
     }
@@ -68,36 +69,9 @@ impl<'a, const N: usize> Visitor<'a> for Members<'_, N> {
         let mut found = [None; N];
         let mut index = 0_usize;
         while let Some(value) = seq.next_element()? {
-            self.keep(&mut found, index.to_string().as_bytes(), value);
+            self.keep(&mut found, &index.to_string(), value);
             index += 1;
         }
         Ok(found)
-    }
-}
-
-/// A member's name, read as bytes because it too may hold a lone surrogate.
-struct Name;
-
-impl<'a> DeserializeSeed<'a> for Name {
-    type Value = Cow<'a, [u8]>;
-
-    fn deserialize<D: Deserializer<'a>>(self, from: D) -> Result<Self::Value, D::Error> {
-        from.deserialize_bytes(self)
-    }
-}
-
-impl<'a> Visitor<'a> for Name {
-    type Value = Cow<'a, [u8]>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a name")
-    }
-
-    fn visit_borrowed_bytes<E>(self, name: &'a [u8]) -> Result<Self::Value, E> {
-        Ok(Cow::Borrowed(name))
-    }
-
-    fn visit_bytes<E>(self, name: &[u8]) -> Result<Self::Value, E> {
-        Ok(Cow::Owned(name.to_vec()))
     }
 }

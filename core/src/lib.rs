@@ -11,6 +11,7 @@
 #![forbid(unsafe_code)]
 
 mod candidate;
+mod code;
 mod data;
 mod envelope;
 mod error;
@@ -36,6 +37,7 @@ mod time;
 mod verifier;
 
 pub use candidate::{Candidate, Verdict};
+pub use code::Code;
 pub use data::{Data, DataError, MAX_NESTING};
 pub use envelope::Envelope;
 pub use error::Error;
@@ -44,7 +46,7 @@ pub use header::{Header, HeaderFault, Headers};
 pub use inbox::{DeadLetter, Health, Inbox, Turn};
 pub use keys::Keys;
 pub use options::{Mode, Options};
-pub use outcome::{Code, Level, Outcome};
+pub use outcome::{Level, Outcome};
 pub use queue::{Backlog, Buried, Job, Lease, Queue, Settlement, Taken};
 pub use random::owner_token;
 pub use receiver::Receiver;
@@ -54,4 +56,4 @@ pub use secret::{Secret, Secrets, generate_secret};
 pub use signer::{Labels, Signer};
 pub use store::{Admission, Entry, FORMAT_VERSION, Found, Store, StoreError, StoreResult};
 pub use time::Time;
-pub use verifier::{Delivery, Verifier};
+pub use verifier::{Delivery, Proof, Verifier};

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::time::Duration;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use crate::{Envelope, Rejection, StoreError};
+use crate::{Code, Envelope, Proof, Rejection, StoreError, freshness};
 
 /// What became of a delivery. Answer with `status`, and put only `code` in the response.
 ///
@@ -25,6 +26,15 @@ pub struct Outcome {
     pub event_id: Option<String>,
     /// The event's type, once the delivery is known to be genuine.
     pub event_type: Option<String>,
+    /// By how many seconds our clock was ahead of the request's timestamp. It is known for a stale
+    /// request, and for one that went to the store.
+    pub skew: Option<i32>,
+    /// Which of the secrets matched, from 0, for a request that went to the store.
+    pub secret_index: Option<u32>,
+    /// The seconds spent waiting for the store, if it was asked.
+    pub store_time: Option<f64>,
+    /// The seconds that the handler took, if it ran.
+    pub handler_time: Option<f64>,
     /// How loudly to log it.
     #[serde(skip)]
     pub level: Level,
@@ -56,6 +66,16 @@ impl Outcome {
         self
     }
 
+    /// Adds what verifying found out.
+    pub fn proven(self, proof: Proof) -> Self {
+        Self { skew: Some(proof.skew), secret_index: Some(proof.secret_index), ..self }
+    }
+
+    /// Adds time that was spent waiting for the store.
+    pub fn waited(self, time: Duration) -> Self {
+        Self { store_time: Some(self.store_time.unwrap_or(0.0) + time.as_secs_f64()), ..self }
+    }
+
     /// Notes that the store has not yet taken the handler's result. The status stands: a 5xx
     /// after a handler has succeeded would make it run again.
     pub fn unrecorded(self, error: &StoreError) -> Self {
@@ -83,13 +103,33 @@ impl Outcome {
             (..500, _) | (_, Code::InProgress) => Level::Warning,
             _ => Level::Error,
         };
-        Self { status, code, hint, event_id: None, event_type: None, level }
+        Self {
+            status,
+            code,
+            hint,
+            level,
+            event_id: None,
+            event_type: None,
+            skew: None,
+            secret_index: None,
+            store_time: None,
+            handler_time: None,
+        }
     }
 }
 
 impl From<Rejection> for Outcome {
     fn from(rejection: Rejection) -> Self {
-        Self::new(rejection.status(), rejection.code(), rejection.to_string().into())
+        let skew = match rejection {
+            Rejection::StaleTimestamp { timestamp, now, .. } => {
+                Some(freshness::skew(timestamp, now))
+            }
+            _ => None,
+        };
+        Self {
+            skew,
+            ..Self::new(rejection.status(), rejection.code(), rejection.to_string().into())
+        }
     }
 }
 
@@ -121,79 +161,4 @@ pub enum Level {
     Warning,
     /// The receiver needs attention.
     Error,
-}
-
-/// A stable name for what happened to a delivery.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Code {
-    /// A framework consumed or parsed the body.
-    BodyUnavailable,
-    /// No handler is registered at all.
-    NoHandlers,
-    /// The body is over the limit.
-    BodyTooLarge,
-    /// The timestamp is missing, repeated or not digits.
-    BadTimestamp,
-    /// The timestamp is too far from the clock.
-    StaleTimestamp,
-    /// The signature is missing, repeated, malformed or wrong.
-    BadSignature,
-    /// The nonce or delivery id is missing, repeated or overlong.
-    MissingHeader,
-    /// A genuine plugin body is not a JSON object, or has no id.
-    BadPayload,
-    /// The store is down or silent.
-    StoreUnavailable,
-    /// The event is not safe yet, and this request cannot help.
-    InProgress,
-    /// The nonce was seen before.
-    Replay,
-    /// The event was completed or queued before.
-    Duplicate,
-    /// The handler raised.
-    HandlerFailed,
-    /// The handler ran.
-    Processed,
-    /// The event is in the inbox.
-    Queued,
-    /// No handler takes this type.
-    Ignored,
-}
-
-impl Code {
-    /// The name as it appears in responses and logs.
-    #[must_use]
-    pub const fn as_str(self) -> &'static str {
-        match self {
-            Self::BodyUnavailable => "body_unavailable",
-            Self::NoHandlers => "no_handlers",
-            Self::BodyTooLarge => "body_too_large",
-            Self::BadTimestamp => "bad_timestamp",
-            Self::StaleTimestamp => "stale_timestamp",
-            Self::BadSignature => "bad_signature",
-            Self::MissingHeader => "missing_header",
-            Self::BadPayload => "bad_payload",
-            Self::StoreUnavailable => "store_unavailable",
-            Self::InProgress => "in_progress",
-            Self::Replay => "replay",
-            Self::Duplicate => "duplicate",
-            Self::HandlerFailed => "handler_failed",
-            Self::Processed => "processed",
-            Self::Queued => "queued",
-            Self::Ignored => "ignored",
-        }
-    }
-}
-
-impl fmt::Display for Code {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
-    }
-}
-
-impl Serialize for Code {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(self.as_str())
-    }
 }

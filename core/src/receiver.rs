@@ -86,7 +86,13 @@ impl Receiver {
             ),
         };
         let has_nonce = nonce.is_some();
-        Ok(Candidate { admission: Admission { guards, claim }, envelope, plan, has_nonce })
+        Ok(Candidate {
+            admission: Admission { guards, claim },
+            envelope,
+            plan,
+            has_nonce,
+            proof: delivery.proof,
+        })
     }
 
     /// Its verifier, which holds the secrets.

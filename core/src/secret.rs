@@ -136,9 +136,10 @@ impl Keyring {
         Ok(Self(ring))
     }
 
-    /// The keys that have not expired, newest first.
-    pub(crate) fn live(&self, now: Time) -> impl Iterator<Item = &Key> {
-        let unexpired = move |secret: &Secret| secret.expires_at.is_none_or(|end| now < end);
-        self.0.iter().filter(move |(secret, _)| unexpired(secret)).map(|(_, key)| key)
+    /// The keys that have not expired, newest first, each with its index in the list.
+    pub(crate) fn live(&self, now: Time) -> impl Iterator<Item = (u32, &Key)> {
+        (0..).zip(&self.0).filter_map(move |(index, (secret, key))| {
+            secret.expires_at.is_none_or(|end| now < end).then_some((index, key))
+        })
     }
 }

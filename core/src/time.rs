@@ -31,12 +31,6 @@ impl Time {
         Ok(Self((seconds * 1000.0) as u64))
     }
 
-    /// The time that much later.
-    #[must_use]
-    pub fn after(self, delay: Duration) -> Self {
-        Self(self.0.saturating_add(millis(delay)))
-    }
-
     /// Whole seconds since the Unix epoch.
     #[must_use]
     pub const fn seconds(self) -> u64 {

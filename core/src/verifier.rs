@@ -80,8 +80,11 @@ impl Verifier {
         let signature = self.signature(&headers)?;
 
         let trust = self.trust.load();
-        if trust.keyring.live(now).any(|key| key.sign(stamp, bytes).matches(&signature)) {
-            Ok(Delivery { body, headers, timestamp, signature, reader: self.reader.clone() })
+        let matched =
+            trust.keyring.live(now).find(|(_, key)| key.sign(stamp, bytes).matches(&signature));
+        if let Some((secret_index, _)) = matched {
+            let proof = Proof { skew: freshness::skew(timestamp, now.seconds()), secret_index };
+            Ok(Delivery { body, timestamp, headers, signature, proof, reader: self.reader.clone() })
         } else if trust.keyring.live(now).next().is_none() {
             Err(Rejection::SecretsExpired)
         } else if trust.rotating_until.is_some_and(|end| now < end) {
@@ -104,7 +107,8 @@ impl Verifier {
     ) -> Result<Delivery<Body>, Rejection> {
         let stamp = headers.get(Header::Timestamp).map_err(Rejection::BadTimestamp)?;
         let (timestamp, signature) = (freshness::parse(stamp)?, self.signature(&headers)?);
-        Ok(Delivery { body, headers, timestamp, signature, reader: self.reader.clone() })
+        let proof = Proof { skew: 0, secret_index: 0 };
+        Ok(Delivery { body, timestamp, headers, signature, proof, reader: self.reader.clone() })
     }
 
     #[inline]
@@ -129,7 +133,15 @@ pub struct Delivery<Body> {
     timestamp: u64,
     pub(crate) headers: Headers,
     pub(crate) signature: Signature,
+    pub(crate) proof: Proof,
     pub(crate) reader: Reader,
+}
+
+/// What verifying a request found out, on its way to the [`crate::Outcome`].
+#[derive(Debug, Clone, Copy)]
+pub struct Proof {
+    pub(crate) skew: i32,
+    pub(crate) secret_index: u32,
 }
 
 impl<Body: AsRef<[u8]>> Delivery<Body> {

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use rolchat_webhooks_core::{Entry, Envelope, Lease, Outcome, Rejection, Settlement, StoreResult};
+use rolchat_webhooks_core::{
+    Entry, Envelope, Lease, Outcome, Proof, Rejection, Settlement, StoreResult,
+};
 
 use crate::Engine;
 use crate::renewal::Renewal;
@@ -29,11 +31,14 @@ pub struct Claim {
     engine: Arc<Engine>,
     hold: Arc<Hold>,
     renewal: Renewal,
+    /// How long the store took to grant it, and when that was.
+    waited: Duration,
+    granted_at: Duration,
 }
 
 /// What the store has on record while a handler runs.
 pub(crate) enum Hold {
-    Entry { claim: Entry, completion: Entry },
+    Entry { claim: Entry, completion: Entry, proof: Proof },
     Job { lease: Lease, key: String },
 }
 
@@ -44,22 +49,25 @@ impl Claim {
         envelope: Envelope,
         raw: Option<Bytes>,
         hold: Hold,
+        waited: Duration,
     ) -> Self {
         let hold = Arc::new(hold);
         let renewal = Renewal::start(engine.clone(), hold.clone());
-        Self { handler, envelope, raw, engine, hold, renewal }
+        let granted_at = engine.runtime.elapsed();
+        Self { handler, envelope, raw, engine, hold, renewal, waited, granted_at }
     }
 
     /// Records that the handler returned, or else describes its error.
     pub async fn finish(self, error: Option<String>) -> Outcome {
         let inbox = self.engine.receiver.inbox();
         let (ending, outcome) = match (&*self.hold, error) {
-            (Hold::Entry { completion, .. }, None) => {
-                (Ending::Complete(completion.clone()), Outcome::processed())
+            (Hold::Entry { completion, proof, .. }, None) => {
+                (Ending::Complete(completion.clone()), Outcome::processed().proven(*proof))
             }
-            (Hold::Entry { claim, .. }, Some(_)) => {
-                (Ending::Release(claim.clone()), Rejection::HandlerFailed.into())
-            }
+            (Hold::Entry { claim, proof, .. }, Some(_)) => (
+                Ending::Release(claim.clone()),
+                Outcome::from(Rejection::HandlerFailed).proven(*proof),
+            ),
             (Hold::Job { lease, key }, error) => {
                 let (how, outcome) = match error {
                     None => (inbox.done(lease, key), Outcome::processed()),
@@ -68,7 +76,8 @@ impl Claim {
                 (Ending::Settle { lease: lease.clone(), key: key.clone(), how }, outcome)
             }
         };
-        let outcome = outcome.about(&self.envelope);
+        let mut outcome = outcome.about(&self.envelope).waited(self.waited);
+        outcome.handler_time = Some(self.engine.since(self.granted_at).as_secs_f64());
         let outcome = if self.renewal.is_lost() { outcome.lease_lost() } else { outcome };
         ending.record(self.engine, outcome).await
     }
@@ -84,7 +93,10 @@ pub(crate) enum Ending {
 impl Ending {
     /// Writes it. If that fails the answer does not wait, and the write goes on behind it.
     pub(crate) async fn record(self, engine: Arc<Engine>, outcome: Outcome) -> Outcome {
-        match engine.call(self.write(&engine)).await {
+        let start = engine.runtime.elapsed();
+        let written = engine.call(self.write(&engine)).await;
+        let outcome = outcome.waited(engine.since(start));
+        match written {
             Ok(()) => outcome,
             Err(error) => {
                 self.keep_trying(engine);
@@ -100,10 +112,10 @@ impl Ending {
             Self::Release(_) => options.lease,
             _ => options.lease_cap.max(options.lease),
         };
-        let give_up = runtime.now().after(patience);
+        let give_up = runtime.elapsed() + patience;
         runtime.spawn(Box::pin(async move {
             let mut pause = Duration::from_millis(50);
-            while engine.call(self.write(&engine)).await.is_err() && runtime.now() < give_up {
+            while engine.call(self.write(&engine)).await.is_err() && runtime.elapsed() < give_up {
                 runtime.sleep(pause).await;
                 pause = (pause * 2).min(Duration::from_secs(2));
             }

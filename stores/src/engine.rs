@@ -1,6 +1,7 @@
 //! Carries a delivery to the store and back. The decisions are the core's.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use event_listener::Event;
 use rolchat_webhooks_core::{
@@ -50,6 +51,7 @@ impl Engine {
 
     /// Asks the store about a screened delivery, in one call.
     pub async fn admit(self: Arc<Self>, candidate: Candidate) -> Step {
+        let start = self.runtime.elapsed();
         let found = match candidate.job() {
             None => self.call(self.store.admit(candidate.admission())).await,
             Some(job) => {
@@ -63,16 +65,18 @@ impl Engine {
             // The write may yet land, and would then turn away retries for a whole lease.
             Ending::Release(claim.clone()).keep_trying(self.clone());
         }
+        let waited = self.since(start);
         match candidate.judge(found) {
-            Verdict::Answer(outcome) => Step::Answer(outcome),
-            Verdict::Handle { handler, envelope, claim, completion } => Step::Handle(Claim::new(
-                self,
-                handler,
-                envelope,
-                None,
-                Hold::Entry { claim, completion },
-            )),
+            Verdict::Answer(outcome) => Step::Answer(outcome.waited(waited)),
+            Verdict::Handle { handler, envelope, claim, completion, proof } => {
+                let hold = Hold::Entry { claim, completion, proof };
+                Step::Handle(Claim::new(self, handler, envelope, None, hold, waited))
+            }
         }
+    }
+
+    pub(crate) fn since(&self, start: Duration) -> Duration {
+        self.runtime.elapsed().saturating_sub(start)
     }
 
     /// Makes one store call under the deadline.

@@ -6,7 +6,7 @@
 
 use std::cell::Cell;
 use std::sync::{LazyLock, Mutex, OnceLock};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 use std::{future, io, thread};
 
 use futures_util::FutureExt as _;
@@ -24,6 +24,11 @@ pub struct Native;
 impl Runtime for Native {
     fn now(&self) -> Time {
         SystemTime::now().into()
+    }
+
+    fn elapsed(&self) -> Duration {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        START.elapsed()
     }
 
     fn sleep(&self, delay: Duration) -> BoxFuture<'static, ()> {

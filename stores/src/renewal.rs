@@ -3,8 +3,9 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
-use rolchat_webhooks_core::{StoreResult, Time};
+use rolchat_webhooks_core::StoreResult;
 
 use crate::Engine;
 use crate::claim::Hold;
@@ -19,7 +20,7 @@ pub(crate) struct Renewal {
 impl Renewal {
     pub(crate) fn start(engine: Arc<Engine>, hold: Arc<Hold>) -> Self {
         let (runtime, options) = (engine.runtime, engine.receiver.options());
-        let (first, cap) = (options.lease / 3, runtime.now().after(options.lease_cap));
+        let (first, cap) = (options.lease / 3, runtime.elapsed() + options.lease_cap);
         let lost = Arc::new(AtomicBool::new(false));
         let flag = lost.clone();
         let task = Deferred::new(runtime, first, async move {
@@ -35,9 +36,9 @@ impl Renewal {
     }
 }
 
-async fn until_lost(engine: &Engine, hold: &Hold, cap: Time) {
+async fn until_lost(engine: &Engine, hold: &Hold, cap: Duration) {
     let (runtime, lease) = (engine.runtime, engine.receiver.options().lease);
-    while runtime.now() < cap {
+    while runtime.elapsed() < cap {
         match engine.call(renew(engine, hold)).await {
             Ok(true) => runtime.sleep(lease / 3).await,
             Ok(false) => return,

@@ -17,6 +17,9 @@ pub trait Runtime: Send + Sync {
     /// The time of day.
     fn now(&self) -> Time;
 
+    /// The time since some fixed moment, for measuring.
+    fn elapsed(&self) -> Duration;
+
     /// Ends after the delay. Dropping it cancels the timer.
     fn sleep(&self, delay: Duration) -> BoxFuture<'static, ()>;
 

@@ -75,6 +75,7 @@ impl Worker {
     pub async fn due(&self) -> StoreResult<Option<Step>> {
         let (engine, inbox) = (self.engine.clone(), self.engine.receiver.inbox());
         let lease = lock(&self.unanswered).pop().map_or_else(|| inbox.lease(), Ok)?;
+        let start = engine.runtime.elapsed();
         let taken = match engine.call(engine.queue()?.take(&lease)).await {
             Ok(Some(taken)) => taken,
             Ok(None) => return Ok(None),
@@ -83,15 +84,22 @@ impl Worker {
                 return Err(error);
             }
         };
-        let (turn, key) = (inbox.turn(&lease, &taken), taken.key);
+        let (waited, turn, key) = (engine.since(start), inbox.turn(&lease, &taken), taken.key);
         Ok(Some(match turn {
             Turn::Handle(handler, event) => {
                 let hold = Hold::Job { lease, key };
-                Step::Handle(Claim::new(engine, handler, event.envelope, Some(event.raw), hold))
+                Step::Handle(Claim::new(
+                    engine,
+                    handler,
+                    event.envelope,
+                    Some(event.raw),
+                    hold,
+                    waited,
+                ))
             }
-            Turn::Settle(how, outcome) => {
-                Step::Answer(Ending::Settle { lease, key, how }.record(engine, outcome).await)
-            }
+            Turn::Settle(how, outcome) => Step::Answer(
+                Ending::Settle { lease, key, how }.record(engine, outcome.waited(waited)).await,
+            ),
         }))
     }
 

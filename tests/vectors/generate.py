@@ -370,7 +370,9 @@ def signing():
     def sign(name, body, expected, **given):
         defaults = {"secrets": [SECRET], "scheme": "plugin", "id": None, "attempt": None}
         result = {"error": expected} if isinstance(expected, str) else {"headers": expected}
-        return {"name": name, "body": body.decode("latin-1"), "now": NOW} | defaults | given | result
+        return (
+            {"name": name, "body": body.decode("latin-1"), "now": NOW} | defaults | given | result
+        )
 
     def expect(body, more):
         return {TIMESTAMP: str(NOW), SIGNATURE: signature(body)} | more

@@ -141,14 +141,15 @@ async fn greet(client: &Client, format_key: &str) -> RedisResult<(MultiplexedCon
         AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
     let mut connection = client.get_multiplexed_async_connection_with_config(&config).await?;
     // Read first: a Redis that is full refuses the write, but can still be drained.
-    let format = match Cmd::get(format_key).query_async(&mut connection).await? {
-        Some(format) => format,
-        None => {
-            let mut set = redis::cmd("SET");
-            set.arg(format_key).arg(FORMAT_VERSION).arg("NX").exec_async(&mut connection).await?;
-            Cmd::get(format_key).query_async(&mut connection).await?
-        }
-    };
+    if !Cmd::exists(format_key).query_async::<bool>(&mut connection).await? {
+        redis::cmd("SET")
+            .arg(format_key)
+            .arg(FORMAT_VERSION)
+            .arg("NX")
+            .exec_async(&mut connection)
+            .await?;
+    }
+    let format = Cmd::get(format_key).query_async(&mut connection).await?;
     Ok((connection, format))
 }
 

@@ -31,8 +31,11 @@ pub(super) enum Durability {
 
 pub(super) struct Writer {
     database: Arc<Database>,
-    calls: PerProcess<Mutex<Option<Sender<Box<dyn Call>>>>>,
+    calls: PerProcess<Mutex<Option<Thread>>>,
 }
+
+/// The way to the thread, which ends when this is dropped.
+type Thread = Sender<Box<dyn Call>>;
 
 struct Database {
     path: PathBuf,

@@ -1,0 +1,10 @@
+"""`make bench`, or `make bench ONLY="verify receive"`. It prints Markdown tables."""
+
+import sys
+
+from . import growth, receive, verify
+
+SECTIONS = {"verify": verify.main, "receive": receive.main, "growth": growth.main}
+
+for name in sys.argv[1:] or SECTIONS:
+    SECTIONS[name]()

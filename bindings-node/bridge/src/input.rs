@@ -1,0 +1,82 @@
+//! JavaScript's arguments as the core's values.
+
+use rolchat_webhooks_core::{Error, Header, Headers, Options, Secret, Secrets, Time, Verifier};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use zeroize::Zeroizing;
+
+use crate::Result;
+
+/// The number by which JavaScript packs this header, if the protocol reads it.
+#[must_use]
+pub fn header_slot(name: &str) -> Option<u8> {
+    Header::from_name(name.as_bytes()).map(|header| header as u8)
+}
+
+/// Unpacks headers: for each, a NUL, its slot as a digit, and its value. One string crosses the
+/// boundary several times faster than an object's properties do.
+#[inline]
+pub(crate) fn headers(packed: &str) -> Headers {
+    let mut headers = Headers::default();
+    for field in packed.split('\0') {
+        let slot = field.bytes().next().and_then(|digit| digit.checked_sub(b'0'));
+        if let Some((header, value)) =
+            slot.and_then(|slot| Header::ALL.get(usize::from(slot))).zip(field.get(1..))
+        {
+            headers.add(*header, value);
+        }
+    }
+    headers
+}
+
+#[inline]
+pub(crate) fn time(seconds: f64) -> Result<Time> {
+    Ok(Time::from_seconds(seconds)?)
+}
+
+#[derive(Deserialize)]
+struct Config<'a> {
+    secrets: Vec<GivenSecret>,
+    #[serde(borrow)]
+    options: &'a RawValue,
+    place: Option<Place>,
+}
+
+#[derive(Deserialize)]
+struct GivenSecret {
+    text: Option<String>,
+    bytes: Option<Vec<u8>>,
+    expires: Option<f64>,
+}
+
+/// A receiver's name, and its store's address.
+pub(crate) type Place = (String, String);
+
+pub(crate) fn config(json: String) -> Result<(Secrets, Options, Place)> {
+    let json = Zeroizing::new(json);
+    // The parser's own message could quote a secret.
+    let config: Config<'_> = serde_json::from_str(&json)
+        .map_err(|_| Error::invalid("secrets, name and store", "must be well-formed text"))?;
+    let secret = |GivenSecret { text, bytes, expires }| -> Result<Secret> {
+        let secret = match bytes {
+            Some(bytes) => Zeroizing::new(bytes).as_slice().into(),
+            None => Secret::from(text.unwrap_or_default()),
+        };
+        Ok(match expires {
+            Some(seconds) => secret.expires_at(time(seconds)?),
+            None => secret,
+        })
+    };
+    let secrets = config.secrets.into_iter().map(secret).collect::<Result<Vec<_>>>()?;
+    let options = Options::read(&mut serde_json::Deserializer::from_str(config.options.get()))
+        // The place that it names is in text that the user never saw.
+        .map_err(|error| {
+            error.to_string().split(" at line ").next().unwrap_or_default().to_owned()
+        })?;
+    Ok((secrets.into(), options, config.place.unwrap_or_default()))
+}
+
+pub(crate) fn set_secrets(verifier: &Verifier, json: String) -> Result<()> {
+    let (secrets, options, _) = config(json)?;
+    Ok(verifier.set_secrets(secrets, options.rotating_until)?)
+}

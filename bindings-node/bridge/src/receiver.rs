@@ -1,0 +1,137 @@
+//! The engine, with claims and workers kept here and known to JavaScript by number. A wrapped
+//! object for each would cost more to make and collect than a delivery costs to verify.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures_util::FutureExt as _;
+use futures_util::future::BoxFuture;
+use rolchat_webhooks_stores::{Claim, Engine, Runtime, Step, Worker};
+use serde::Deserialize;
+use slab::Slab;
+
+use crate::{OwnStore, Reply, Result, input, store};
+
+/// A reply that may have to wait for the store.
+type Pending = BoxFuture<'static, Result<Reply>>;
+
+/// Verifies, deduplicates and hands out events.
+pub struct Receiver {
+    engine: Arc<Engine>,
+    claims: Mutex<Slab<Claim>>,
+    workers: Mutex<Slab<Arc<Worker>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Request {
+    Start(Option<i64>),
+    Next(usize),
+    Due(usize),
+    Stop(usize),
+    Forget(usize),
+    Health(()),
+    DeadLetters(Option<u32>, Option<String>),
+    Redrive(Option<String>),
+    Discard(String),
+}
+
+impl Receiver {
+    /// # Errors
+    /// If a secret, the name, the store or an option cannot be used.
+    pub fn new(
+        config: String,
+        own: Option<OwnStore>,
+        runtime: &'static dyn Runtime,
+    ) -> Result<Arc<Self>> {
+        let (secrets, options, (name, address)) = input::config(config)?;
+        let engine = Engine::new(secrets, &name, store::source(address, own), options, runtime)?;
+        Ok(Arc::new(Self { engine, claims: Mutex::default(), workers: Mutex::default() }))
+    }
+
+    /// # Errors
+    /// If the type is not exact, or has a handler.
+    pub fn on(&self, kind: &str) -> Result<u32> {
+        Ok(self.engine.receiver().on(kind)?.try_into()?)
+    }
+
+    /// # Errors
+    /// If a secret cannot be used.
+    pub fn set_secrets(&self, config: String) -> Result<()> {
+        input::set_secrets(self.engine.receiver().verifier(), config)
+    }
+
+    /// The largest body that is accepted.
+    pub fn max_body_bytes(&self) -> u32 {
+        self.engine.receiver().verifier().max_body_bytes().try_into().unwrap_or(u32::MAX)
+    }
+
+    /// Screens the request now, while the body is borrowed, and then asks the store.
+    pub fn receive(self: Arc<Self>, body: Option<&[u8]>, headers: &str, now: f64) -> Pending {
+        let screened = input::time(now)
+            .map(|now| self.engine.receiver().screen(body, input::headers(headers), now));
+        Box::pin(async move {
+            Ok(match screened? {
+                Ok(candidate) => self.reply(self.engine.clone().admit(candidate).await),
+                Err(rejection) => rejection.into(),
+            })
+        })
+    }
+
+    /// Ends a claim, with a description of the handler's error if it threw.
+    pub fn finish(&self, claim: u32, error: Option<String>) -> Pending {
+        let claim = lock(&self.claims).try_remove(claim as usize);
+        async move { Ok(claim.ok_or("no such claim")?.finish(error).await.into()) }.boxed()
+    }
+
+    /// Serves a request about the inbox.
+    pub fn request(self: Arc<Self>, request: &str) -> Pending {
+        let request = serde_json::from_str(request);
+        async move { self.serve(request?).await }.boxed()
+    }
+
+    async fn serve(&self, request: Request) -> Result<Reply> {
+        let engine = &self.engine;
+        let worker = |number| lock(&self.workers).get(number).cloned().ok_or("no such worker");
+        let step = |step: Option<Step>| step.map_or(Reply::Nothing, |step| self.reply(step));
+        Ok(match request {
+            Request::Start(concurrency) => {
+                let worker = Arc::new(Worker::new(engine.clone(), concurrency)?);
+                Reply::Worker {
+                    concurrency: worker.concurrency(),
+                    worker: lock(&self.workers).insert(worker),
+                }
+            }
+            Request::Next(number) => step(worker(number)?.next().await),
+            Request::Due(number) => step(worker(number)?.due().await?),
+            Request::Stop(number) => {
+                worker(number)?.stop();
+                Reply::Nothing
+            }
+            Request::Forget(number) => {
+                lock(&self.workers).try_remove(number);
+                Reply::Nothing
+            }
+            Request::Health(()) => Reply::Health(engine.health().await),
+            Request::DeadLetters(limit, after) => {
+                engine.dead_letters(limit, after.as_deref()).await?.into()
+            }
+            Request::Redrive(id) => Reply::Number(engine.redrive(id.as_deref()).await?.into()),
+            Request::Discard(id) => Reply::Number(engine.discard(&id).await?.into()),
+        })
+    }
+
+    fn reply(&self, step: Step) -> Reply {
+        match step {
+            Step::Answer(outcome) => outcome.into(),
+            Step::Handle(mut claim) => {
+                let (handler, envelope, raw) =
+                    (claim.handler, claim.envelope.clone(), claim.raw.take());
+                Reply::Claim { claim: lock(&self.claims).insert(claim), handler, envelope, raw }
+            }
+        }
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

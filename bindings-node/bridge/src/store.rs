@@ -1,0 +1,69 @@
+//! A store written in JavaScript.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures_util::future::BoxFuture;
+use rolchat_webhooks_core::{Admission, Entry, Found, Store, StoreError, StoreResult};
+use rolchat_webhooks_stores::{Runtime, StoreSource, conformance};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Reply, Result};
+
+/// Sends `[method, argument]` as JSON to a store, and gives back `{"Ok": …}` or `{"Err": "…"}`.
+/// It gives `None` if JavaScript is gone.
+pub struct OwnStore(pub Box<dyn Fn(String) -> BoxFuture<'static, Option<String>> + Send + Sync>);
+
+/// Runs the conformance suite.
+///
+/// # Errors
+/// With the first rule that the store breaks.
+pub async fn check_store(
+    address: String,
+    own: Option<OwnStore>,
+    runtime: &'static dyn Runtime,
+) -> Result<Reply> {
+    conformance::check(source(address, own), runtime).await?;
+    Ok(Reply::Nothing)
+}
+
+pub(crate) fn source(address: String, own: Option<OwnStore>) -> StoreSource {
+    own.map_or(address.into(), |store| Arc::new(store).into())
+}
+
+impl OwnStore {
+    async fn call<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        argument: impl Serialize,
+    ) -> StoreResult<T> {
+        let request = serde_json::to_string(&(method, argument)).map_err(StoreError::new)?;
+        let reply =
+            self.0(request).await.ok_or_else(|| StoreError::new("JavaScript has stopped"))?;
+        serde_json::from_str::<std::result::Result<T, String>>(&reply)
+            .map_err(|error| {
+                StoreError::new(format_args!("its {method} gave the wrong type: {error}"))
+            })?
+            .map_err(StoreError::new)
+    }
+}
+
+#[async_trait]
+impl Store for OwnStore {
+    async fn admit(&self, admission: &Admission) -> StoreResult<Found> {
+        self.call("admit", admission).await
+    }
+
+    async fn renew(&self, entry: &Entry) -> StoreResult<bool> {
+        self.call("renew", entry).await
+    }
+
+    async fn complete(&self, entry: &Entry) -> StoreResult<()> {
+        self.call::<bool>("complete", entry).await.map(drop)
+    }
+
+    async fn release(&self, entry: &Entry) -> StoreResult<()> {
+        self.call::<bool>("release", entry).await.map(drop)
+    }
+}

@@ -1,0 +1,149 @@
+//! The Node addon. It forwards to the bridge, and `ts/core.ts` documents its calls.
+
+#![expect(missing_docs, clippy::missing_errors_doc, reason = "documented in ts/core.ts")]
+#![expect(clippy::needless_pass_by_value, reason = "napi hands over owned strings")]
+
+mod pending;
+
+use std::sync::Arc;
+
+use napi::bindgen_prelude::{Env, Result, Unknown};
+use napi_derive::napi;
+use rolchat_webhooks_bridge as bridge;
+use rolchat_webhooks_stores::native::Native;
+
+use crate::pending::{StoreFunction, own_store, settle, thrown, value};
+
+#[napi(catch_unwind)]
+pub fn generate_secret() -> Result<String> {
+    bridge::generate_secret().map_err(thrown)
+}
+
+#[napi(catch_unwind)]
+#[must_use]
+pub fn header_slot(name: String) -> Option<u8> {
+    bridge::header_slot(&name)
+}
+
+#[napi(catch_unwind)]
+pub fn big_integers(json: &[u8]) -> Result<Vec<u32>> {
+    bridge::big_integers(json).map_err(thrown)
+}
+
+#[napi(catch_unwind)]
+pub fn check_store(env: &Env, address: String, own: Option<StoreFunction>) -> Result<Unknown<'_>> {
+    settle(env, Box::pin(bridge::check_store(address, own.map(own_store), &Native)))
+}
+
+#[napi]
+pub struct Signer(bridge::Signer);
+
+#[napi]
+impl Signer {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(config: String) -> Result<Self> {
+        bridge::Signer::new(config).map(Self).map_err(thrown)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn sign<'e>(
+        &self,
+        env: &'e Env,
+        body: &[u8],
+        labels: String,
+        now: f64,
+    ) -> Result<Unknown<'e>> {
+        value(env, self.0.sign(body, &labels, now))
+    }
+}
+
+#[napi]
+pub struct Verifier(bridge::Verifier);
+
+#[napi]
+impl Verifier {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(config: String) -> Result<Self> {
+        bridge::Verifier::new(config).map(Self).map_err(thrown)
+    }
+
+    #[napi(catch_unwind)]
+    #[must_use]
+    pub fn max_body_bytes(&self) -> u32 {
+        self.0.max_body_bytes()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn verify<'e>(
+        &self,
+        env: &'e Env,
+        body: Option<&[u8]>,
+        headers: String,
+        now: f64,
+    ) -> Result<Unknown<'e>> {
+        value(env, self.0.verify(body, &headers, now))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn envelope<'e>(&self, env: &'e Env, body: &[u8], headers: String) -> Result<Unknown<'e>> {
+        value(env, Ok(self.0.envelope(body, &headers)))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_secrets(&self, config: String) -> Result<()> {
+        self.0.set_secrets(config).map_err(thrown)
+    }
+}
+
+#[napi]
+pub struct Receiver(Arc<bridge::Receiver>);
+
+#[napi]
+impl Receiver {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(config: String, own: Option<StoreFunction>) -> Result<Self> {
+        bridge::Receiver::new(config, own.map(own_store), &Native).map(Self).map_err(thrown)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn on(&self, kind: String) -> Result<u32> {
+        self.0.on(&kind).map_err(thrown)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_secrets(&self, config: String) -> Result<()> {
+        self.0.set_secrets(config).map_err(thrown)
+    }
+
+    #[napi(catch_unwind)]
+    #[must_use]
+    pub fn max_body_bytes(&self) -> u32 {
+        self.0.max_body_bytes()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn receive<'e>(
+        &self,
+        env: &'e Env,
+        body: Option<&[u8]>,
+        headers: String,
+        now: f64,
+    ) -> Result<Unknown<'e>> {
+        settle(env, self.0.clone().receive(body, &headers, now))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn finish<'e>(
+        &self,
+        env: &'e Env,
+        claim: u32,
+        error: Option<String>,
+    ) -> Result<Unknown<'e>> {
+        settle(env, self.0.finish(claim, error))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn request<'e>(&self, env: &'e Env, request: String) -> Result<Unknown<'e>> {
+        settle(env, self.0.clone().request(&request))
+    }
+}

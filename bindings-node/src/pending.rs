@@ -1,0 +1,45 @@
+//! Rust's futures as promises, and a JavaScript store's promises as futures.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt as _;
+use futures_util::future::BoxFuture;
+use napi::bindgen_prelude::{Env, Error, JsValue as _, Promise, Result, Status, Unknown};
+use napi::threadsafe_function::ThreadsafeFunction;
+use rolchat_webhooks_bridge::{self as bridge, Failure, OwnStore, Reply};
+use rolchat_webhooks_stores::native;
+
+/// Weak, so that a receiver alone does not keep the process alive.
+pub(crate) type StoreFunction =
+    ThreadsafeFunction<String, Promise<String>, String, Status, false, true>;
+
+pub(crate) fn own_store(function: StoreFunction) -> OwnStore {
+    let function = Arc::new(function);
+    OwnStore(Box::new(move |request| {
+        let function = function.clone();
+        async move { function.call_async(request).await.ok()?.await.ok() }.boxed()
+    }))
+}
+
+/// Gives the reply if it is ready, and otherwise a promise that the background thread settles.
+pub(crate) fn settle<'e>(
+    env: &'e Env,
+    mut work: BoxFuture<'static, bridge::Result<Reply>>,
+) -> Result<Unknown<'e>> {
+    if let Some(reply) = (&mut work).now_or_never() {
+        return value(env, reply);
+    }
+    let (deferred, promise) = env.create_deferred()?;
+    let task = work.map(|reply| deferred.resolve(|env| env.to_js_value(&reply.map_err(thrown)?)));
+    native::spawn(task).map_err(|error| thrown(error.into()))?;
+    Ok(promise.to_unknown())
+}
+
+#[inline]
+pub(crate) fn value(env: &Env, reply: bridge::Result<Reply>) -> Result<Unknown<'_>> {
+    env.to_js_value(&reply.map_err(thrown)?)
+}
+
+pub(crate) fn thrown(failure: Failure) -> Error {
+    Error::from_reason(failure.to_string())
+}

@@ -1,0 +1,223 @@
+// What is particular to JavaScript, as tests for any build of the package.
+
+import { delivery, encode, equal, includes, SECRET, sleep, thrown } from "./check.mjs";
+
+class MapStore {
+  entries = new Map();
+
+  get(key) {
+    const held = this.entries.get(key);
+    return held && Date.now() < held.expiry ? held.value : undefined;
+  }
+
+  add(entry) {
+    if (this.get(entry.key) === undefined) this.complete(entry);
+    return this.get(entry.key);
+  }
+
+  async admit({ guards, claim }) {
+    const held = guards.map((guard) => this.add(guard));
+    const clear = guards.every((guard, index) => guard.value === held[index]);
+    return { guards: held, claim: clear ? this.add(claim) : this.get(claim.key) };
+  }
+
+  renew(entry) {
+    return this.get(entry.key) === entry.value && Boolean(this.complete(entry));
+  }
+
+  complete({ key, value, ttlMs }) {
+    return this.entries.set(key, { value, expiry: Date.now() + ttlMs });
+  }
+
+  release({ key, value }) {
+    if (this.get(key) === value) this.entries.delete(key);
+  }
+}
+
+export function behaviourTests(sdk, store) {
+  const make = (handler = () => {}, options = {}) =>
+    new sdk.Receiver({
+      secrets: SECRET,
+      name: crypto.randomUUID(),
+      store,
+      logger: null,
+      ...options,
+    }).on("*", handler);
+  const code = async (receiver, ...event) =>
+    (await receiver.handle(...(await delivery(...event)))).code;
+  const inboxStore = typeof store === "string" ? store : "memory:";
+
+  return Object.entries({
+    "the store conforms": () => sdk.checkStore(store),
+
+    async "headers and bodies come in any shape"() {
+      const [body, headers] = await delivery("é");
+      const mapped = (change) =>
+        Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, change(value)]));
+      const verifier = new sdk.Verifier({ secrets: SECRET });
+      for (const shape of [
+        new Headers(headers),
+        new Map(Object.entries(headers)),
+        mapped((value) => [value]),
+        mapped(encode),
+        Object.assign(Object.create(null), headers, { "X-RolChat-Signature": undefined }),
+      ]) {
+        equal(verifier.verify(body, shape).event().id, "é");
+      }
+      for (const shape of [encode(body).buffer, encode(`..${body}`).subarray(2)]) {
+        equal(verifier.verify(shape, headers).event().id, "é");
+      }
+      const smuggled = { "x-rolchat-nonce": `n\x000${headers["x-rolchat-timestamp"]}` };
+      await thrown(() => verifier.verify(body, smuggled), "bad_timestamp");
+      equal((await make().handle(JSON.parse(body), headers)).code, "body_unavailable");
+      equal((await make().handle(new Uint8Array(6 << 20), headers)).code, "body_too_large");
+    },
+
+    async "a copy of an event has its data"() {
+      const event = new sdk.Verifier({ secrets: SECRET })
+        .verify(...(await delivery("a", [1])))
+        .event();
+      event.data.push(2);
+      equal(structuredClone({ ...event }).data, [1, 2]);
+    },
+
+    async "secrets are checked, replaced and never shown"() {
+      await thrown(() => new sdk.Verifier({ secrets: undefined }), "secret 1 is empty");
+      await thrown(
+        () => new sdk.Verifier({ secrets: { secret: SECRET, expires: 1 } }),
+        "expiresAt",
+      );
+      await thrown(
+        () => new sdk.Verifier({ secrets: SECRET, rotatingUntil: new Date("x") }),
+        "valid date",
+      );
+      equal(
+        (await thrown(() => new sdk.Verifier(SECRET), "{ secrets }")).message.includes(SECRET),
+        false,
+      );
+      const [receiver, next] = [make(), sdk.generateSecret()];
+      receiver.setSecrets(SECRET, { rotatingUntil: new Date(Date.now() + 60_000) });
+      equal((await receiver.handle(...(await delivery("a", 1, next)))).status, 503);
+      receiver.setSecrets([next, SECRET]);
+      equal(
+        [await code(receiver, "a", 1, next), await code(receiver, "b")],
+        ["processed", "processed"],
+      );
+    },
+
+    async "whatever a handler throws is logged, and its event is retried"() {
+      const [errors, logged] = [[undefined, Object.create(null), new Error("%s")], []];
+      const logger = { error: (...line) => logged.push(line) };
+      const receiver = make(
+        () => {
+          if (errors.length > 0) throw errors.shift();
+        },
+        { logger },
+      );
+      for (const expected of [
+        "handler_failed",
+        "handler_failed",
+        "handler_failed",
+        "processed",
+        "duplicate",
+      ]) {
+        equal(await code(receiver), expected);
+      }
+      equal(
+        logged.map((line) => line.length),
+        [1, 1, 1, 1, 1],
+      );
+      includes(logged[3][0], '500 handler_failed id="evt_1"');
+      equal(logged[4][0].message, "%s");
+      await thrown(() => make(function* () {}), "yield");
+    },
+
+    async "the hook sees every outcome and cannot change one"() {
+      const seen = [];
+      const onOutcome = async (outcome) => {
+        seen.push(outcome);
+        outcome.status = 404;
+      };
+      const outcome = await make(() => sleep(30), { onOutcome }).handle(...(await delivery()));
+      equal(
+        [outcome.status, seen.length, outcome.secretIndex, outcome.handlerTime > 0.02],
+        [200, 1, 0, true],
+      );
+    },
+
+    async "of many deliveries at once, one is handled"() {
+      let calls = 0;
+      const receiver = make(() => sleep(20).then(() => calls++));
+      const codes = await Promise.all(Array.from({ length: 30 }, () => code(receiver)));
+      equal([calls, codes.filter((one) => one === "processed").length], [1, 1]);
+    },
+
+    async "a lease is renewed while its handler runs"() {
+      let meanwhile;
+      const receiver = make(
+        async () => {
+          await sleep(2500);
+          meanwhile = await code(receiver);
+        },
+        { lease: 1 },
+      );
+      equal([await code(receiver), meanwhile], ["processed", "in_progress"]);
+    },
+
+    async "an inbox retries, buries and redrives"() {
+      const [attempts, stop] = [[], new AbortController()];
+      const receiver = make(
+        (event) => {
+          attempts.push([event.attempt, event.data]);
+          if (attempts.length === 2) stop.abort();
+          if (attempts.length <= 2) throw new Error("no luck");
+        },
+        { mode: "inbox", store: inboxStore, maxAttempts: 2, retryDelay: 0 },
+      );
+      const working = receiver.work({ concurrency: 2, signal: stop.signal });
+      equal([await code(receiver, "a", "é"), await code(receiver, "a")], ["queued", "duplicate"]);
+      await working;
+      const [{ event, error }] = await receiver.deadLetters();
+      equal([event.id, event.data, error], ["a", "é", "Error: no luck"]);
+      const { reachable, backlog, deadLetters } = await receiver.health();
+      equal([reachable, backlog, deadLetters], [true, 0, 1]);
+      equal(
+        [await receiver.redrive("a"), await receiver.drain(), await receiver.discard("a")],
+        [1, 1, false],
+      );
+      equal(attempts, [
+        [1, "é"],
+        [2, "é"],
+        [1, "é"],
+      ]);
+      await thrown(() => receiver.work({ concurrency: 0 }), "concurrency");
+    },
+
+    async "a store of one's own conforms and serves"() {
+      await sdk.checkStore(new MapStore());
+      const receiver = make(undefined, { store: new MapStore() });
+      equal([await code(receiver), await code(receiver)], ["processed", "duplicate"]);
+      await thrown(
+        () => sdk.checkStore(Object.assign(new MapStore(), { renew: () => true })),
+        "renew reports false",
+      );
+      await thrown(() => make(undefined, { store: {} }), "admit, renew");
+    },
+
+    async "a store that fails gets 503"() {
+      for (const [admit, cause] of [
+        [() => Promise.reject(new Error("down")), "Error: down"],
+        [() => undefined, "wrong type"],
+        [() => new Promise(() => {}), "no answer in 300 ms"],
+      ]) {
+        const receiver = make(undefined, {
+          store: Object.assign(new MapStore(), { admit }),
+          storeTimeout: 0.3,
+        });
+        const { status, hint } = await receiver.handle(...(await delivery()));
+        equal(status, 503);
+        includes(hint, cause);
+      }
+    },
+  });
+}

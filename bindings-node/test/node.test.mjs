@@ -1,0 +1,114 @@
+// The package in Node: on the addon, and on the WebAssembly that stands in for it.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { after, describe, test } from "node:test";
+import { inspect } from "node:util";
+import { Worker } from "node:worker_threads";
+import * as sdk from "rolchat-webhooks";
+import { behaviourTests } from "./behaviour.mjs";
+import { delivery, SECRET } from "./check.mjs";
+import { vectorTests } from "./vectors.mjs";
+
+const require = createRequire(import.meta.url);
+const read = (name) =>
+  JSON.parse(readFileSync(new URL(`../../tests/vectors/${name}.json`, import.meta.url)));
+const vectors = { receive: read("receive"), sign: read("sign"), configure: read("configure") };
+
+const folder = mkdtempSync(join(tmpdir(), "rolchat-"));
+after(() => rmSync(folder, { recursive: true }));
+const entry = require.resolve("rolchat-webhooks");
+cpSync(dirname(entry), folder, { recursive: true, filter: (file) => !file.endsWith(".node") });
+const withoutAddon = require(join(folder, "node.js"));
+const sqlite = `sqlite:${folder}/store.db`;
+
+for (const [title, build, store] of [
+  ["the addon, in memory", sdk, "memory:"],
+  ["the addon, on SQLite", sdk, sqlite],
+  ["WebAssembly", withoutAddon, "memory:"],
+]) {
+  describe(title, () => {
+    for (const [name, run] of [
+      ...vectorTests(build, store, vectors),
+      ...behaviourTests(build, store),
+    ])
+      test(name, run);
+  });
+}
+
+test("import and require give the same classes", () => {
+  assert.equal(require("rolchat-webhooks").VerificationError, sdk.VerificationError);
+});
+
+test("without an addon, a native store is a clear error", () => {
+  assert.throws(
+    () => new withoutAddon.Receiver({ secrets: SECRET, name: "n", store: sqlite }),
+    /sqlite: needs native code/,
+  );
+});
+
+test("inspecting shows no secret, signature or payload", async () => {
+  const [body, headers] = await delivery("a", "4242");
+  const options = { secrets: SECRET };
+  const verified = new sdk.Verifier(options).verify(body, headers);
+  const things = [
+    new sdk.Signer(options),
+    new sdk.Receiver({ ...options, name: "n", store: "memory:" }),
+    verified,
+    verified.event(),
+  ];
+  assert.doesNotMatch(
+    inspect(things, { depth: 9, showHidden: true }),
+    new RegExp(`${SECRET}|'4242|sha256=`),
+  );
+});
+
+test("a lease is renewed while a handler blocks the event loop", async () => {
+  const options = { secrets: SECRET, name: "blocked", store: sqlite, logger: null, lease: 1 };
+  const rival = `new (require(${JSON.stringify(entry)}).Receiver)(${JSON.stringify(options)}).on("*", () => {})
+    .handle(...${JSON.stringify(await delivery())}).then(({ code }) => console.log(code))`;
+  let meanwhile;
+  const receiver = new sdk.Receiver(options).on("*", () => {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2500);
+    meanwhile = execFileSync(process.execPath, ["-e", rival], { encoding: "utf8" });
+  });
+  assert.equal((await receiver.handle(...(await delivery()))).code, "processed");
+  assert.equal(meanwhile, "in_progress\n");
+});
+
+test("the event loop runs while the store is silent", async () => {
+  const { createServer } = await import("node:net");
+  // This server is on the same loop, so it could not hang up on a call that blocked it.
+  const server = createServer((socket) => setTimeout(() => socket.destroy(), 100));
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  const store = `redis://127.0.0.1:${server.address().port}`;
+  const receiver = new sdk.Receiver({
+    secrets: SECRET,
+    name: "n",
+    store,
+    logger: null,
+    storeTimeout: 30,
+  });
+  const { status, hint } = await receiver.on("*", () => {}).handle(...(await delivery()));
+  server.close();
+  assert.equal(status, 503);
+  assert.doesNotMatch(hint, /no answer/);
+});
+
+test("a worker thread can be ended in the middle of its calls", async () => {
+  const options = { secrets: SECRET, name: "threads", store: sqlite, mode: "inbox", logger: null };
+  const script = `const receiver = new (require(${JSON.stringify(entry)}).Receiver)(${JSON.stringify(options)});
+    receiver.on("*", () => require("node:worker_threads").parentPort.postMessage("handling")).work()`;
+  const receiver = new sdk.Receiver(options);
+  for (const id of ["a", "b", "c"]) {
+    const thread = new Worker(script, { eval: true });
+    const handling = new Promise((resolve) => thread.once("message", resolve));
+    assert.equal((await receiver.handle(...(await delivery(id)))).code, "queued");
+    await handling;
+    await thread.terminate();
+  }
+});

@@ -1,0 +1,60 @@
+// The package in real workerd, with no Node compatibility.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { buildSync } from "esbuild";
+import { convertV4MiniflareOptions, Miniflare } from "miniflare";
+import { delivery, sleep } from "./check.mjs";
+
+const dist = join(import.meta.dirname, "../dist");
+const [bundle] = buildSync({
+  entryPoints: [join(import.meta.dirname, "worker.mjs")],
+  bundle: true,
+  write: false,
+  format: "esm",
+  conditions: ["workerd"],
+  external: ["cloudflare:*", "*.wasm"],
+}).outputFiles;
+
+const workerd = new Miniflare(
+  convertV4MiniflareOptions({
+    cf: false,
+    host: "127.0.0.1",
+    compatibilityDate: "2025-06-01",
+    modulesRoot: dist,
+    modules: [
+      { type: "ESModule", path: join(dist, "worker.mjs"), contents: bundle.text },
+      { type: "CompiledWasm", path: join(dist, "core.wasm") },
+    ],
+    durableObjects: { STORE: { className: "Store", useSQLite: true } },
+  }),
+);
+const base = await workerd.ready;
+const names = await (await fetch(`${base}names`)).json();
+const handled = async () => (await fetch(`${base}handled`)).json();
+after(() => workerd.dispose());
+
+async function post(id, delay, signal) {
+  const [body, headers] = await delivery(id, delay);
+  return (await fetch(`${base}webhooks`, { method: "POST", body, headers, signal })).text();
+}
+
+for (const [number, name] of names.entries()) {
+  test(name, async () => assert.equal(await (await fetch(base + number)).text(), "passed"));
+}
+
+test("concurrent requests over HTTP handle each event once", async () => {
+  const ids = Array.from({ length: 50 }, (_, n) => `evt_${n}`);
+  const codes = await Promise.all(ids.flatMap((id) => [post(id, 5), post(id, 5), post(id, 5)]));
+  assert.deepEqual(
+    codes.filter((code) => !["duplicate", "in_progress"].includes(code)),
+    ids.map(() => "processed"),
+  );
+  assert.deepEqual((await handled()).sort(), ids.sort());
+});
+
+test("hanging up does not cancel the handler", { timeout: 60_000 }, async () => {
+  await assert.rejects(post("hung-up", 2000, AbortSignal.timeout(1000)));
+  while (!(await handled()).includes("hung-up")) await sleep(100);
+});

@@ -1,0 +1,46 @@
+/** A request's raw bytes, or text to be taken as UTF-8. */
+export type Body = Uint8Array | ArrayBuffer | string;
+
+const encoder = /* @__PURE__ */ new TextEncoder();
+
+/**
+ * The body's bytes, or nothing for a value that a framework has parsed. One byte past the limit
+ * is enough for the core to refuse it, and spares copying the rest into WebAssembly.
+ * @internal
+ */
+export function bytesOf(body: unknown, limit = Number.POSITIVE_INFINITY): Uint8Array | undefined {
+  if (body instanceof Uint8Array) return body.length > limit ? body.subarray(0, limit + 1) : body;
+  if (typeof body === "string")
+    return encoder.encode(body.length > limit ? body.slice(0, limit + 1) : body);
+  // These two also recognise values from another realm, as test runners make them.
+  if (ArrayBuffer.isView(body))
+    return bytesOf(new Uint8Array(body.buffer, body.byteOffset, body.byteLength), limit);
+  if (Object.prototype.toString.call(body) === "[object ArrayBuffer]")
+    return bytesOf(new Uint8Array(body as ArrayBuffer), limit);
+  return undefined;
+}
+
+/**
+ * Reads a stream to its end, or to just past the limit.
+ * @internal
+ */
+export async function readBody(
+  stream: AsyncIterable<Uint8Array>,
+  limit: number,
+): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > limit) break;
+  }
+  if (chunks.length === 1 && chunks[0]) return chunks[0];
+  const body = new Uint8Array(size);
+  size = 0;
+  for (const chunk of chunks) {
+    body.set(chunk, size);
+    size += chunk.length;
+  }
+  return body;
+}

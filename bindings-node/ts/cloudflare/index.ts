@@ -1,0 +1,2 @@
+export { WebhookStore } from "./object.js";
+export { durableObjectStore } from "./shards.js";

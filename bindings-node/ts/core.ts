@@ -1,0 +1,88 @@
+// The calls that the addon and the WebAssembly module both offer. Rust's side is ../bridge.
+
+import { load } from "#load";
+import type { Health } from "./inbox.js";
+import type { Outcome } from "./outcome.js";
+
+export interface Envelope {
+  id: string;
+  type: string;
+  occurredAt: string | null;
+  timestamp: number;
+  attempt: number | null;
+  dataSpan: [number, number] | null;
+}
+
+/** There is no handler to run. */
+export interface Answer {
+  outcome: Outcome;
+  log: ["warning" | "error", string] | null;
+}
+
+/** Run this handler, then call `finish` with the claim. `raw` is set for an event from the inbox. */
+export interface Claim {
+  claim: number;
+  handler: number;
+  envelope: Envelope;
+  raw: Uint8Array | null;
+}
+
+export type Step = Answer | Claim;
+
+/** Each request about the inbox: its argument and its reply. */
+export interface Requests {
+  start: [concurrency: number | null, reply: { worker: number; concurrency: number }];
+  next: [worker: number, reply: Step | null];
+  due: [worker: number, reply: Step | null];
+  stop: [worker: number, reply: null];
+  forget: [worker: number, reply: null];
+  health: [nothing: null, reply: Health];
+  deadLetters: [
+    page: [number | null, string | null],
+    reply: [Envelope, Uint8Array, string, number][],
+  ];
+  redrive: [id: string | null, reply: number];
+  discard: [id: string, reply: number];
+}
+
+export type StoreFunction = (request: string) => Promise<string>;
+
+interface Keyed {
+  setSecrets(config: string): void;
+  maxBodyBytes(): number;
+}
+
+export interface CoreVerifier extends Keyed {
+  /** The timestamp, if the request is fresh and genuine. */
+  verify(body: Uint8Array | undefined, headers: string, now: number): number | Answer;
+  envelope(body: Uint8Array, headers: string): Envelope | Answer;
+}
+
+export interface CoreReceiver extends Keyed {
+  on(type: string): number;
+  receive(body: Uint8Array | undefined, headers: string, now: number): Step | Promise<Step>;
+  finish(claim: number, error?: string): Answer | Promise<Answer>;
+  request(json: string): unknown;
+}
+
+export interface CoreSigner {
+  sign(body: Uint8Array, labels: string, now: number): [string, string][];
+}
+
+export interface Core {
+  Signer: new (config: string) => CoreSigner;
+  Verifier: new (config: string) => CoreVerifier;
+  Receiver: new (config: string, store?: StoreFunction) => CoreReceiver;
+  generateSecret(): string;
+  headerSlot(name: string): number | null | undefined;
+  bigIntegers(json: Uint8Array): ArrayLike<number>;
+  checkStore(address: string, store?: StoreFunction): unknown;
+}
+
+let loaded: Core | undefined;
+
+/** Loads on first use, so that importing the package costs little. */
+export function core(): Core {
+  loaded ??= load();
+  return loaded;
+}

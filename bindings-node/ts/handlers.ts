@@ -1,0 +1,74 @@
+import type { Answer, CoreReceiver, Step } from "./core.js";
+import { type Event, LazyEvent } from "./event.js";
+import type { Logger, ReceiverOptions } from "./options.js";
+import type { Outcome } from "./outcome.js";
+
+/**
+ * Calls the user's handlers, and reports what came of each step.
+ * @internal
+ */
+export class Handlers {
+  readonly #core: CoreReceiver;
+  readonly #logger: Logger | null;
+  readonly #hook: ReceiverOptions["onOutcome"];
+  readonly #byNumber: ((event: Event) => unknown)[] = [];
+
+  constructor(receiver: CoreReceiver, logger: Logger | null, hook: ReceiverOptions["onOutcome"]) {
+    this.#core = receiver;
+    this.#logger = logger;
+    this.#hook = hook;
+  }
+
+  add(type: string, handler: (event: Event) => unknown): void {
+    if (typeof type !== "string" || typeof handler !== "function") {
+      throw new TypeError('on() takes a type and a function, as in on("message.created", handler)');
+    }
+    if (Object.prototype.toString.call(handler).includes("Generator")) {
+      throw new TypeError("a handler cannot yield: calling it would not run it");
+    }
+    this.#byNumber[this.#core.on(type)] = handler;
+  }
+
+  async run(step: Step, body?: Uint8Array): Promise<Outcome> {
+    if ("outcome" in step) return this.#report(step);
+    try {
+      const handler = this.#byNumber[step.handler] as (event: Event) => unknown;
+      await handler(new LazyEvent(step.envelope, (step.raw ?? body) as Uint8Array));
+    } catch (error) {
+      return this.#report(await this.#core.finish(step.claim, describe(error)), error);
+    }
+    return this.#report(await this.#core.finish(step.claim));
+  }
+
+  #report({ outcome, log }: Answer, error?: unknown): Outcome {
+    if (log) this.#log(log[0], log[1], error);
+    if (this.#hook) {
+      new Promise((resolve) => resolve(this.#hook?.(Object.freeze(outcome)))).catch((failure) =>
+        this.#log("error", "onOutcome failed", failure),
+      );
+    }
+    return outcome;
+  }
+
+  #log(level: "warning" | "error", line: string, error: unknown): void {
+    try {
+      // One argument a call: with more, the console would read a % in an event's id as a format.
+      this.#logger?.[level === "error" ? "error" : "warn"](`rolchat-webhooks: ${line}`);
+      if (error !== undefined) this.#logger?.error(error);
+    } catch {
+      // A logger's failure must not change the answer.
+    }
+  }
+}
+
+/**
+ * Whatever was thrown, as text.
+ * @internal
+ */
+export function describe(error: unknown): string {
+  try {
+    return String(error);
+  } catch {
+    return Object.prototype.toString.call(error);
+  }
+}

@@ -1,0 +1,104 @@
+import type { CoreReceiver, Requests } from "./core.js";
+import type { Event } from "./event.js";
+import type { Handlers } from "./handlers.js";
+
+export interface WorkOptions {
+  /** How many handlers may run at once. Default: 4. */
+  concurrency?: number | undefined;
+  /** Stops the worker, in place of SIGTERM and SIGINT. */
+  signal?: AbortSignal | undefined;
+}
+
+/** The state of a receiver's store and inbox. */
+export interface Health {
+  /** Whether the store answered in time. */
+  reachable: boolean;
+  /** Why not. */
+  error: string | null;
+  /** Events in the inbox that are not finished or dead. */
+  backlog: number;
+  /** How many seconds the oldest of those has been there. */
+  oldestAge: number | null;
+  /** Events that the inbox gave up on. */
+  deadLetters: number;
+  /** Ways in which the store, as it is set up, could forget something. */
+  warnings: string[];
+}
+
+/** An event that the inbox gave up on. It is kept until it is redriven or discarded. */
+export interface DeadLetter {
+  /** The event. Its `attempt` is the last one made. */
+  event: Event;
+  /** The last error. */
+  error: string;
+  /** When it was given up, in Unix seconds. */
+  failedAt: number;
+}
+
+/** @internal */
+export async function ask<Name extends keyof Requests>(
+  receiver: CoreReceiver,
+  name: Name,
+  argument: Requests[Name][0],
+): Promise<Requests[Name][1]> {
+  return (await receiver.request(JSON.stringify({ [name]: argument }))) as Requests[Name][1];
+}
+
+/** @internal */
+export async function work(
+  receiver: CoreReceiver,
+  handlers: Handlers,
+  options: WorkOptions,
+): Promise<void> {
+  const { worker, concurrency } = await ask(receiver, "start", options.concurrency ?? null);
+  const unlisten = onStop(options.signal, () => ask(receiver, "stop", worker));
+  const serve = async (): Promise<void> => {
+    for (;;) {
+      const step = await ask(receiver, "next", worker);
+      if (!step) return;
+      await handlers.run(step);
+      await breathe();
+    }
+  };
+  try {
+    await Promise.all(Array.from({ length: concurrency }, serve));
+  } finally {
+    unlisten();
+    await ask(receiver, "forget", worker);
+  }
+}
+
+/** @internal */
+export async function drain(receiver: CoreReceiver, handlers: Handlers): Promise<number> {
+  const { worker } = await ask(receiver, "start", null);
+  try {
+    for (let count = 0; ; ) {
+      const step = await ask(receiver, "due", worker);
+      if (!step) return count;
+      if ("claim" in step) count += 1;
+      await handlers.run(step);
+    }
+  } finally {
+    await ask(receiver, "forget", worker);
+  }
+}
+
+/** Lets signals and requests in. The memory store never makes a worker wait. */
+function breathe(): Promise<void> {
+  return new Promise((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
+}
+
+/**
+ * Listens for a request to stop. A second Ctrl-C has its usual effect. A second SIGTERM does not,
+ * since process managers often pass on one that we also got directly.
+ */
+function onStop(signal: AbortSignal | undefined, stop: () => unknown): () => void {
+  const host = signal ? undefined : (globalThis.process as typeof process | undefined);
+  host?.on("SIGTERM", stop).once("SIGINT", stop);
+  signal?.addEventListener("abort", stop);
+  if (signal?.aborted) stop();
+  return () => {
+    host?.off("SIGTERM", stop).off("SIGINT", stop);
+    signal?.removeEventListener("abort", stop);
+  };
+}

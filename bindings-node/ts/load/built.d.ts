@@ -1,0 +1,12 @@
+// What the build supplies.
+
+declare module "#glue" {
+  type Core = import("../core.js").Core;
+  const glue: Core & { initSync(source: { module: unknown }): void };
+  export = glue;
+}
+
+declare module "*.wasm" {
+  const module: unknown;
+  export default module;
+}

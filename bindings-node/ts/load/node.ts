@@ -1,0 +1,16 @@
+import { join } from "node:path";
+import type { Core } from "../core.js";
+
+/** The addon if one loads on this machine, and otherwise the WebAssembly module. */
+export function load(): Core {
+  for (const libc of ["", "-musl"]) {
+    try {
+      const addon = { exports: {} };
+      process.dlopen(addon, join(__dirname, `${process.platform}-${process.arch}${libc}.node`));
+      return addon.exports as Core;
+    } catch {
+      // Trying is faster, and surer, than asking Node which C library it runs on.
+    }
+  }
+  return require("./wasm.js").core;
+}

@@ -1,0 +1,116 @@
+import type { Outcome } from "./outcome.js";
+import type { Store } from "./store.js";
+
+/** A `Date`, or Unix seconds. */
+export type Time = Date | number;
+
+/** Which kind of webhook is expected. */
+export type Scheme = "plugin" | "automation";
+
+/** Text, which is trimmed; bytes, which are the key as they are; or either with an expiry. */
+export type Secret =
+  string | Uint8Array | { secret: string | Uint8Array; expiresAt?: Time | undefined };
+
+/** One secret, or a list with the newest first. `undefined`, as from `process.env`, is an error. */
+export type Secrets = Secret | undefined | readonly (Secret | undefined)[];
+
+/** Where a receiver reports what went wrong. */
+export interface Logger {
+  warn(message: string): void;
+  error(messageOrError: unknown): void;
+}
+
+/** Durations are in seconds. */
+export interface VerifierOptions {
+  secrets: Secrets;
+  /** Default: "plugin". */
+  scheme?: Scheme | undefined;
+  /** How far a timestamp may be from the clock, either way. Default: 300. */
+  tolerance?: number | undefined;
+  /** The largest body that is accepted. Default: 5 MiB. */
+  maxBodyBytes?: number | undefined;
+  /** Until then a wrong signature gets 503, which RolChat retries, rather than 401. */
+  rotatingUntil?: Time | undefined;
+  /** Where the body holds a unique id, such as "order.id". */
+  idPath?: string | undefined;
+}
+
+/** Durations are in seconds. */
+export interface ReceiverOptions extends VerifierOptions {
+  /** Receivers with the same name and store handle each event once between them. */
+  name: string;
+  /** "memory:", "sqlite:PATH", "redis://…", "rediss://…", "postgres://…", or a store of your own. */
+  store: string | Store | undefined;
+  /** With "inbox", an event is stored and answered, and `work()` handles it. Default: "inline". */
+  mode?: "inline" | "inbox" | undefined;
+  /** How long a claim lasts. It is renewed every third of this. Default: 60. */
+  lease?: number | undefined;
+  /** How long renewal goes on before a handler is taken to have hung. Default: 900. */
+  leaseCap?: number | undefined;
+  /** How long a store may take over one call. Default: 3. */
+  storeTimeout?: number | undefined;
+  /** How often the inbox tries an event before it becomes a dead letter. Default: 12. */
+  maxAttempts?: number | undefined;
+  /** The inbox's first pause after a failure. It doubles, up to an hour. Default: 5. */
+  retryDelay?: number | undefined;
+  /** Gets every outcome, a worker's too. It is not awaited, and its own failure is only logged. */
+  onOutcome?: ((outcome: Outcome) => unknown) | undefined;
+  /** Default: `console`. With `null`, nothing is logged. */
+  logger?: Logger | null | undefined;
+}
+
+/** @internal */
+export function seconds(time: Time | undefined): number {
+  if (time === undefined) return Date.now() / 1000;
+  return typeof time === "number" ? time : time.getTime() / 1000;
+}
+
+/**
+ * Secrets and options as the core reads them: JSON, with Rust's spelling of the names.
+ * @internal
+ */
+export function configJson(given: object, place?: [name: string, address: string]): string {
+  const { secrets, ...rest } = optionsObject(given) as { secrets?: Secrets };
+  const options = Object.entries(rest).map(([name, value]) => [
+    name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`),
+    plain(name, value),
+  ]);
+  return JSON.stringify({
+    secrets: [secrets].flat().map(secretFields),
+    options: Object.fromEntries(options),
+    place,
+  });
+}
+
+/** @internal */
+export function optionsObject<Options>(given: Options): Options {
+  if (
+    typeof given === "object" &&
+    given !== null &&
+    !Array.isArray(given) &&
+    !ArrayBuffer.isView(given)
+  )
+    return given;
+  throw new TypeError("expected an object of options, as in { secrets }");
+}
+
+function secretFields(secret: Secret | undefined): object {
+  if (typeof secret === "string" || secret === undefined || secret === null)
+    return { text: secret };
+  if (ArrayBuffer.isView(secret)) return { bytes: Array.from(secret) };
+  if (
+    typeof secret === "object" &&
+    Object.keys(secret).every((key) => key === "secret" || key === "expiresAt")
+  ) {
+    return { ...secretFields(secret.secret), expires: plain("expiresAt", secret.expiresAt) };
+  }
+  throw new TypeError("a secret must be a string, a Uint8Array or { secret, expiresAt }");
+}
+
+/** JSON would turn a date into text, and NaN into an option that is not set. */
+function plain(name: string, value: unknown): unknown {
+  const number = value instanceof Date ? seconds(value) : value;
+  if (typeof number === "number" && !Number.isFinite(number))
+    throw new RangeError(`${name}: is not a finite number or a valid date`);
+  return number;
+}

@@ -1,0 +1,38 @@
+import { type Body, bytesOf } from "./body.js";
+import { type CoreSigner, core } from "./core.js";
+import { configJson, type Scheme, type Secrets, seconds, type Time } from "./options.js";
+
+/** Makes a secret as RolChat does: 64 random bytes in unpadded base64url. */
+export function generateSecret(): string {
+  return core().generateSecret();
+}
+
+export interface SignOptions {
+  /**
+   * The event id or delivery id, which every retry must repeat. By default a plugin request takes
+   * its body's `id`; otherwise a new one is made.
+   */
+  id?: string | undefined;
+  /** The number of an automation attempt. Default: 1. */
+  attempt?: number | undefined;
+  /** Stands in for the clock. */
+  now?: Time | undefined;
+}
+
+/** Makes the headers for posting into RolChat, or to a receiver under test. */
+export class Signer {
+  readonly #core: CoreSigner;
+
+  constructor(options: { secrets: Secrets; scheme?: Scheme | undefined }) {
+    this.#core = new (core().Signer)(configJson(options));
+  }
+
+  /** Makes the X-RolChat-* headers for one attempt. Sign again for every retry. */
+  sign(body: Body, { id, attempt, now }: SignOptions = {}): Record<string, string> {
+    const bytes = bytesOf(body);
+    if (!bytes) throw new TypeError("body must be the bytes or the string that will be sent");
+    return Object.fromEntries(
+      this.#core.sign(bytes, JSON.stringify({ id, attempt }), seconds(now)),
+    );
+  }
+}

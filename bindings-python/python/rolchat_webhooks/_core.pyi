@@ -1,0 +1,189 @@
+from collections.abc import Callable
+from types import GenericAlias
+from typing import Any, Generic, final
+
+from typing_extensions import Self, TypeVar, Unpack
+
+from ._types import Body, Code, Headers, Scheme, Secrets, Time, VerifierOptions
+from .store import Store
+
+__all__ = [
+    "Call",
+    "Claim",
+    "Delivery",
+    "Engine",
+    "Event",
+    "Mailbox",
+    "Outcome",
+    "Secret",
+    "Signer",
+    "Verifier",
+    "Worker",
+    "__version__",
+    "check_store",
+    "generate_secret",
+]
+
+_T_co = TypeVar("_T_co", covariant=True, default=Any)
+
+__version__: str
+
+def generate_secret() -> str:
+    """Make a secret as RolChat does: 64 random bytes in unpadded base64url."""
+
+@final
+class Secret:
+    """A secret that stops signing and verifying at a given time."""
+
+    def __new__(cls, value: str | bytes, *, expires_at: Time | None = None) -> Self: ...
+
+@final
+class Signer:
+    """Makes the headers for posting into RolChat, or to a receiver under test."""
+
+    def __new__(cls, secrets: Secrets, *, scheme: Scheme = "plugin") -> Self: ...
+    def sign(
+        self,
+        body: Body,
+        *,
+        id: str | None = None,
+        attempt: int | None = None,
+        now: Time | None = None,
+    ) -> dict[str, str]:
+        """Make the X-RolChat-* headers for one attempt. Sign again for every retry.
+
+        `id` is the event id or delivery id, which every retry must repeat. By default a plugin
+        request takes its body's `id`; otherwise a new one is made. `attempt` is automation's.
+        """
+
+@final
+class Verifier:
+    """Checks freshness and the signature. It does not stop replays; a Receiver does."""
+
+    def __new__(cls, secrets: Secrets, **options: Unpack[VerifierOptions]) -> Self: ...
+    def verify(self, body: Body, headers: Headers, *, now: Time | None = None) -> Delivery:
+        """Check a request, with no I/O and no parsing, or raise VerificationError."""
+    def set_secrets(self, secrets: Secrets, *, rotating_until: Time | None = None) -> None:
+        """Replace the secrets and `rotating_until` together, while requests go on."""
+
+@final
+class Delivery:
+    """Proof that a request was fresh and genuine."""
+
+    @property
+    def raw(self) -> bytes: ...
+    @property
+    def timestamp(self) -> int: ...
+    def event(self) -> Event:
+        """Read the envelope, or raise VerificationError if there is none."""
+
+@final
+class Event(Generic[_T_co]):
+    """A genuine event."""
+
+    def __class_getitem__(cls, key: Any) -> GenericAlias: ...
+    @property
+    def id(self) -> str:
+        """The id that it is deduplicated by: the signed one if there is one, else the header's."""
+    @property
+    def type(self) -> str:
+        """The body's `type`, or "" if it has none."""
+    @property
+    def occurred_at(self) -> str | None:
+        """The body's `occurred_at`, as it was sent."""
+    @property
+    def data(self) -> _T_co:
+        """The body's `data`, parsed on first use; for automation, the whole body.
+
+        None if there is no such JSON. Raises ValueError if it is nested more than 100 deep.
+        """
+    @property
+    def raw(self) -> bytes:
+        """The body, exactly as it was signed."""
+    @property
+    def timestamp(self) -> int:
+        """When the request was signed, in Unix seconds."""
+    @property
+    def attempt(self) -> int | None:
+        """The inbox's attempt, or else automation's, from 1. Plugin requests do not say."""
+
+@final
+class Outcome:
+    """What became of a delivery. Answer with `status`, and put only `code` in the response."""
+
+    @property
+    def status(self) -> int: ...
+    @property
+    def code(self) -> Code: ...
+    @property
+    def hint(self) -> str:
+        """Why, and what to do about it. It is for you and your log, not for the sender."""
+    @property
+    def event_id(self) -> str | None: ...
+    @property
+    def event_type(self) -> str | None: ...
+    @property
+    def skew(self) -> int | None:
+        """By how many seconds our clock was ahead of the request's timestamp."""
+    @property
+    def secret_index(self) -> int | None:
+        """Which of the secrets matched, from 0."""
+    @property
+    def store_time(self) -> float | None:
+        """The seconds spent waiting for the store, if it was asked."""
+    @property
+    def handler_time(self) -> float | None:
+        """The seconds that the handler took, if it ran."""
+    @property
+    def log_level(self) -> int:
+        """The `logging` level at which the receiver logs it."""
+
+# The rest is private to the package.
+
+@final
+class Mailbox:
+    def __new__(cls, deliver: Callable[[list[Any]], None]) -> Self: ...
+
+@final
+class Call(Generic[_T_co]):
+    def __class_getitem__(cls, key: Any) -> GenericAlias: ...
+    def wait(self) -> _T_co: ...
+    def start(self, mailbox: Mailbox, waiter: object) -> tuple[_T_co] | None: ...
+
+@final
+class Claim:
+    @property
+    def handler(self) -> int: ...
+    @property
+    def event(self) -> Event: ...
+    def finish(self, error: str | None) -> Call[Outcome]: ...
+
+@final
+class Worker:
+    @property
+    def concurrency(self) -> int: ...
+    def next(self) -> Call[Claim | Outcome | None]: ...
+    def due(self) -> Call[Claim | Outcome | None]: ...
+    def stop(self) -> None: ...
+
+@final
+class Engine:
+    def __new__(
+        cls, secrets: Secrets, name: str, store: str | Store, options: dict[str, object]
+    ) -> Self: ...
+    def on(self, kind: str) -> int: ...
+    def set_secrets(self, secrets: Secrets, rotating_until: Time | None) -> None: ...
+    @property
+    def max_body_bytes(self) -> int: ...
+    def receive(
+        self, body: Body | None, headers: Headers, now: Time | None, on_loop: bool
+    ) -> Call[Claim | Outcome]: ...
+    def worker(self, concurrency: int | None) -> Worker: ...
+    def health(self) -> Call[tuple[bool, str | None, int, float | None, int, list[str]]]: ...
+    def dead_letters(
+        self, limit: int | None, after: str | None
+    ) -> Call[list[tuple[Event, str, int]]]: ...
+    def redrive(self, id: str | None) -> Call[int]: ...
+    def discard(self, id: str) -> Call[bool]: ...
+
+def check_store(store: str | Store) -> Call[None]: ...

@@ -1,0 +1,83 @@
+"""The shapes of arguments and results."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypedDict
+
+from ._core import Event, Secret
+
+Code: TypeAlias = Literal[
+    "body_unavailable",
+    "no_handlers",
+    "body_too_large",
+    "bad_timestamp",
+    "stale_timestamp",
+    "bad_signature",
+    "missing_header",
+    "bad_payload",
+    "store_unavailable",
+    "in_progress",
+    "replay",
+    "duplicate",
+    "handler_failed",
+    "processed",
+    "queued",
+    "ignored",
+]
+Scheme: TypeAlias = Literal["plugin", "automation"]
+Secrets: TypeAlias = str | bytes | Secret | Sequence[str | bytes | Secret]
+Body: TypeAlias = bytes | bytearray | memoryview | str
+Time: TypeAlias = float | datetime
+Duration: TypeAlias = float | timedelta
+
+
+class HasItems(Protocol):
+    def items(self) -> Iterable[tuple[Any, Any]]: ...
+
+
+Headers: TypeAlias = HasItems | Iterable[Sequence[Any]]
+
+
+class VerifierOptions(TypedDict, total=False):
+    scheme: Scheme
+    tolerance: Duration
+    max_body_bytes: int
+    rotating_until: Time | None
+    id_path: str | None
+
+
+class ReceiverOptions(VerifierOptions, total=False):
+    mode: Literal["inline", "inbox"]
+    lease: Duration
+    lease_cap: Duration
+    store_timeout: Duration
+    max_attempts: int
+    retry_delay: Duration
+
+
+class Health(NamedTuple):
+    """The state of a receiver's store and inbox."""
+
+    reachable: bool
+    """Whether the store answered in time."""
+    error: str | None
+    """Why not."""
+    backlog: int
+    """Events in the inbox that are not finished or dead."""
+    oldest_age: float | None
+    """How many seconds the oldest of those has been there."""
+    dead_letters: int
+    """Events that the inbox gave up on."""
+    warnings: list[str]
+    """Ways in which the store, as it is set up, could forget something."""
+
+
+class DeadLetter(NamedTuple):
+    """An event that the inbox gave up on. It is kept until it is redriven or discarded."""
+
+    event: Event[Any]
+    """The event. Its `attempt` is the last one made."""
+    error: str
+    """The last error."""
+    failed_at: int
+    """When it was given up, in Unix seconds."""

@@ -1,0 +1,115 @@
+//! A call to the engine, which Python either waits for or awaits.
+
+use std::mem;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures_util::FutureExt as _;
+use futures_util::future::BoxFuture;
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use rolchat_webhooks_stores::native;
+
+use crate::convert::store_error;
+
+/// Makes a call's result, once the interpreter is at hand.
+type Reply = Box<dyn FnOnce(Python<'_>) -> PyResult<Py<PyAny>> + Send>;
+
+#[pyclass(frozen, generic)]
+pub(crate) struct Call(Once<BoxFuture<'static, Reply>>);
+
+impl Call {
+    pub(crate) fn new<T: Send + 'static>(
+        work: impl Future<Output = T> + Send + 'static,
+        reply: impl FnOnce(Python<'_>, T) -> PyResult<Py<PyAny>> + Send + 'static,
+    ) -> Self {
+        Self(Once::new(
+            work.map(|done| Box::new(move |py: Python<'_>| reply(py, done)) as Reply).boxed(),
+        ))
+    }
+}
+
+#[pymethods]
+impl Call {
+    fn wait(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        let work = self.0.take()?;
+        py.detach(|| native::block_on(work)).map_err(store_error)?(py)
+    }
+
+    /// Starts the call. Its result is returned as a finished call if it did not have to wait, and
+    /// otherwise goes to the mailbox with `waiter`.
+    fn start(
+        &self,
+        py: Python<'_>,
+        mailbox: &Mailbox,
+        waiter: Py<PyAny>,
+    ) -> PyResult<Option<(Py<PyAny>,)>> {
+        let mut work = self.0.take()?;
+        if let Some(reply) = (&mut work).now_or_never() {
+            return Ok(Some((reply(py)?,)));
+        }
+        let mailbox = mailbox.0.clone();
+        native::spawn(async move { mailbox.post(waiter, work.await).await })
+            .map_err(store_error)?;
+        Ok(None)
+    }
+}
+
+/// Carries results to Python in batches. The background thread itself never waits for the
+/// interpreter, since leases and deadlines depend on it.
+#[pyclass(frozen)]
+pub(crate) struct Mailbox(Arc<Letters>);
+
+struct Letters {
+    deliver: Py<PyAny>,
+    waiting: Mutex<Vec<(Py<PyAny>, Reply)>>,
+}
+
+#[pymethods]
+impl Mailbox {
+    #[new]
+    fn new(deliver: Py<PyAny>) -> Self {
+        Self(Arc::new(Letters { deliver, waiting: Mutex::default() }))
+    }
+}
+
+impl Letters {
+    async fn post(self: Arc<Self>, waiter: Py<PyAny>, reply: Reply) {
+        let is_first = {
+            let mut waiting = lock(&self.waiting);
+            waiting.push((waiter, reply));
+            waiting.len() == 1
+        };
+        if is_first {
+            native::unblock(move || Python::try_attach(|py| self.deliver(py))).await.ok();
+        }
+    }
+
+    fn deliver(&self, py: Python<'_>) {
+        let letters = mem::take(&mut *lock(&self.waiting));
+        let open = |(waiter, reply): (_, Reply)| {
+            (waiter, reply(py).unwrap_or_else(|error| error.into_value(py).into_any()))
+        };
+        if let Err(error) =
+            self.deliver.call1(py, (letters.into_iter().map(open).collect::<Vec<_>>(),))
+        {
+            error.write_unraisable(py, None);
+        }
+    }
+}
+
+/// A value that Python can use up.
+pub(crate) struct Once<T>(Mutex<Option<T>>);
+
+impl<T> Once<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self(Mutex::new(Some(value)))
+    }
+
+    pub(crate) fn take(&self) -> PyResult<T> {
+        lock(&self.0).take().ok_or_else(|| PyRuntimeError::new_err("this was already used"))
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,198 @@
+//! What `Receiver` is built on. Whatever touches the store is a [`Call`].
+
+use std::sync::Arc;
+
+use pyo3::IntoPyObjectExt as _;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyBytes, PyDict};
+use rolchat_webhooks_core::{DeadLetter, Health, Rejection};
+use rolchat_webhooks_stores::native::{self, Native};
+use rolchat_webhooks_stores::{self as stores, Step};
+
+use crate::call::{Call, Once};
+use crate::convert::{self, LARGE_BODY, Moment, or_now, store_error, value_error};
+use crate::event::{Event, Outcome};
+use crate::{secret, store};
+
+#[pyclass(frozen)]
+pub(crate) struct Engine(Arc<stores::Engine>);
+
+#[pymethods]
+impl Engine {
+    #[new]
+    fn new(
+        secrets: &Bound<'_, PyAny>,
+        name: &str,
+        store: &Bound<'_, PyAny>,
+        options: &Bound<'_, PyDict>,
+    ) -> PyResult<Self> {
+        let (py, secrets) = (secrets.py(), secret::secrets(secrets)?);
+        let (store, options) = (store::source(store)?, convert::options(Some(options))?);
+        py.detach(|| stores::Engine::new(secrets, name, store, options, &Native))
+            .map(Self)
+            .map_err(value_error)
+    }
+
+    fn on(&self, kind: &str) -> PyResult<usize> {
+        self.0.receiver().on(kind).map_err(value_error)
+    }
+
+    fn set_secrets(
+        &self,
+        secrets: &Bound<'_, PyAny>,
+        rotating_until: Option<Moment>,
+    ) -> PyResult<()> {
+        let verifier = self.0.receiver().verifier();
+        verifier
+            .set_secrets(secret::secrets(secrets)?, rotating_until.map(|time| time.0))
+            .map_err(value_error)
+    }
+
+    #[getter]
+    fn max_body_bytes(&self) -> usize {
+        self.0.receiver().verifier().max_body_bytes()
+    }
+
+    /// With `on_loop`, a large body is hashed on another thread.
+    fn receive(
+        &self,
+        body: &Bound<'_, PyAny>,
+        headers: &Bound<'_, PyAny>,
+        now: Option<Moment>,
+        on_loop: bool,
+    ) -> PyResult<Call> {
+        let (engine, headers, now) = (self.0.clone(), convert::headers(headers)?, or_now(now));
+        let body = convert::body(body).map(|bytes| Arc::new(PyBackedBytes::from(bytes)));
+        let offload = on_loop && body.as_ref().is_some_and(|body| body.len() >= LARGE_BODY);
+        let (rules, bytes) = (engine.clone(), body.clone());
+        let screen =
+            move || rules.receiver().screen(bytes.as_ref().map(|bytes| &***bytes), headers, now);
+        let work = async move {
+            let screened = if offload {
+                native::unblock(screen).await.map_err(Rejection::from).flatten()
+            } else {
+                screen()
+            };
+            match screened {
+                Ok(candidate) => engine.admit(candidate).await,
+                Err(rejection) => Step::Answer(rejection.into()),
+            }
+        };
+        Ok(Call::new(work, |py, step| next_step(py, step, body.map(|body| body.clone_ref(py)))))
+    }
+
+    fn worker(&self, concurrency: Option<i64>) -> PyResult<Worker> {
+        stores::Worker::new(self.0.clone(), concurrency)
+            .map(Arc::new)
+            .map(Worker)
+            .map_err(value_error)
+    }
+
+    fn health(&self) -> Call {
+        let engine = self.0.clone();
+        Call::new(async move { engine.health().await }, |py, health| {
+            let Health { reachable, error, backlog, oldest_age, dead_letters, warnings, .. } =
+                health;
+            (reachable, error, backlog, oldest_age, dead_letters, warnings).into_py_any(py)
+        })
+    }
+
+    fn dead_letters(&self, limit: Option<u32>, after: Option<String>) -> Call {
+        let engine = self.0.clone();
+        Call::new(
+            async move { engine.dead_letters(limit, after.as_deref()).await },
+            |py, letters| {
+                let fields = |DeadLetter { event, error, failed_at, .. }| {
+                    (
+                        Event::new(event.envelope, PyBytes::new(py, &event.raw).into()),
+                        error,
+                        failed_at,
+                    )
+                };
+                letters
+                    .map_err(store_error)?
+                    .into_iter()
+                    .map(fields)
+                    .collect::<Vec<_>>()
+                    .into_py_any(py)
+            },
+        )
+    }
+
+    fn redrive(&self, id: Option<String>) -> Call {
+        let engine = self.0.clone();
+        Call::new(async move { engine.redrive(id.as_deref()).await }, |py, count| {
+            count.map_err(store_error)?.into_py_any(py)
+        })
+    }
+
+    fn discard(&self, id: String) -> Call {
+        let engine = self.0.clone();
+        Call::new(async move { engine.discard(&id).await }, |py, found| {
+            found.map_err(store_error)?.into_py_any(py)
+        })
+    }
+}
+
+#[pyclass(frozen)]
+pub(crate) struct Claim {
+    #[pyo3(get)]
+    handler: usize,
+    #[pyo3(get)]
+    event: Py<Event>,
+    held: Once<stores::Claim>,
+}
+
+#[pymethods]
+impl Claim {
+    fn finish(&self, error: Option<String>) -> PyResult<Call> {
+        Ok(Call::new(self.held.take()?.finish(error), |py, outcome| {
+            Outcome(outcome).into_py_any(py)
+        }))
+    }
+}
+
+#[pyclass(frozen)]
+pub(crate) struct Worker(Arc<stores::Worker>);
+
+#[pymethods]
+impl Worker {
+    #[getter]
+    fn concurrency(&self) -> u32 {
+        self.0.concurrency()
+    }
+
+    fn next(&self) -> Call {
+        let worker = self.0.clone();
+        Call::new(async move { worker.next().await }, stored_step)
+    }
+
+    fn due(&self) -> Call {
+        let worker = self.0.clone();
+        Call::new(async move { worker.due().await }, |py, step| {
+            stored_step(py, step.map_err(store_error)?)
+        })
+    }
+
+    fn stop(&self) {
+        self.0.stop();
+    }
+}
+
+fn stored_step(py: Python<'_>, step: Option<Step>) -> PyResult<Py<PyAny>> {
+    step.map_or_else(|| Ok(py.None()), |step| next_step(py, step, None))
+}
+
+/// An `Outcome`, or a `Claim` to handle.
+fn next_step(py: Python<'_>, step: Step, body: Option<PyBackedBytes>) -> PyResult<Py<PyAny>> {
+    match step {
+        Step::Answer(outcome) => Outcome(outcome).into_py_any(py),
+        Step::Handle(mut claim) => {
+            let raw = body
+                .unwrap_or_else(|| PyBytes::new(py, &claim.raw.take().unwrap_or_default()).into());
+            let event = Py::new(py, Event::new(claim.envelope.clone(), raw))?;
+            Claim { handler: claim.handler, event, held: Once::new(claim) }.into_py_any(py)
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! JavaScript as the engine's runtime, and values on their way to it.
+//!
+//! The engine asks for futures that can move between threads. Here there is one thread, and
+//! `SendWrapper` says so.
+
+use std::time::Duration;
+
+use futures_channel::oneshot;
+use futures_util::FutureExt as _;
+use futures_util::future::BoxFuture;
+use js_sys::{Function, Promise};
+use rolchat_webhooks_bridge::{self as bridge, Failure, OwnStore, Reply};
+use rolchat_webhooks_core::Time;
+use rolchat_webhooks_stores::Runtime;
+use send_wrapper::SendWrapper;
+use serde::Serialize as _;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::{JsFuture, future_to_promise, spawn_local};
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_name = setTimeout)]
+    fn set_timeout(callback: &Closure<dyn FnMut()>, ms: f64) -> JsValue;
+    #[wasm_bindgen(js_name = clearTimeout)]
+    fn clear_timeout(timer: &JsValue);
+    #[wasm_bindgen(js_namespace = performance, js_name = now)]
+    fn performance_now() -> f64;
+}
+
+pub(crate) struct JavaScript;
+
+impl Runtime for JavaScript {
+    fn now(&self) -> Time {
+        Time::from_seconds(js_sys::Date::now() / 1000.0).unwrap_or(Time::from_millis(0))
+    }
+
+    fn elapsed(&self) -> Duration {
+        Duration::try_from_secs_f64(performance_now() / 1000.0).unwrap_or_default()
+    }
+
+    fn sleep(&self, delay: Duration) -> BoxFuture<'static, ()> {
+        let (ring, alarm) = oneshot::channel();
+        let callback = Closure::once(move || ring.send(()).unwrap_or_default());
+        let id = set_timeout(&callback, delay.as_secs_f64() * 1000.0);
+        let timer = SendWrapper::new(Timer { id, _callback: callback });
+        alarm.map(move |_| drop(timer)).boxed()
+    }
+
+    fn spawn(&self, task: BoxFuture<'static, ()>) {
+        spawn_local(task);
+    }
+}
+
+struct Timer {
+    id: JsValue,
+    _callback: Closure<dyn FnMut()>,
+}
+
+impl Drop for Timer {
+    fn drop(&mut self) {
+        clear_timeout(&self.id);
+    }
+}
+
+pub(crate) fn own_store(function: Function) -> OwnStore {
+    let function = SendWrapper::new(function);
+    OwnStore(Box::new(move |request| {
+        let called = function.call1(&JsValue::NULL, &request.into());
+        let reply = async { JsFuture::from(Promise::from(called.ok()?)).await.ok()?.as_string() };
+        SendWrapper::new(reply).boxed()
+    }))
+}
+
+pub(crate) fn promise(work: BoxFuture<'static, bridge::Result<Reply>>) -> Promise {
+    future_to_promise(work.map(value))
+}
+
+pub(crate) fn value(reply: bridge::Result<Reply>) -> Result<JsValue, JsValue> {
+    let serializer = serde_wasm_bindgen::Serializer::new().serialize_missing_as_null(true);
+    Ok(reply.map_err(thrown)?.serialize(&serializer)?)
+}
+
+pub(crate) fn thrown(failure: Failure) -> JsValue {
+    JsError::new(&failure.to_string()).into()
+}

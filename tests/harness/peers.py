@@ -1,0 +1,44 @@
+"""Starting receivers and workers in other processes, and reading their journal."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from .deliveries import SECRET
+from .servers import Process, free_port
+
+HERE = Path(__file__).parent
+PROGRAMS = {"python": [sys.executable, HERE / "peer.py"], "node": ["node", HERE / "peer.mjs"]}
+
+
+class Note(NamedTuple):
+    what: str
+    id: str
+    pid: int
+    at: float
+
+
+class Peers:
+    def __init__(self, folder, **options):
+        self.journal, self.options = folder / "journal", options
+        self.journal.touch()
+
+    def receiver(self, language):
+        return self._peer(language, free_port())
+
+    def worker(self, language):
+        return self._peer(language, None)
+
+    def notes(self):
+        *lines, _unfinished = self.journal.read_text().split("\n")
+        return [Note(*json.loads(line)) for line in lines]
+
+    def ids(self, what):
+        return [note.id for note in self.notes() if note.what == what]
+
+    def _peer(self, language, port):
+        config = {"journal": str(self.journal), "secret": SECRET, "options": self.options}
+        command = [*PROGRAMS[language], json.dumps(config | {"port": port})]
+        return Process(command, port, stderr=subprocess.DEVNULL)
