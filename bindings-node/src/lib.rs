@@ -3,7 +3,9 @@
 #![expect(missing_docs, clippy::missing_errors_doc, reason = "documented in ts/core.ts")]
 #![expect(clippy::needless_pass_by_value, reason = "napi hands over owned strings")]
 
+mod mailbox;
 mod pending;
+mod verify;
 
 use std::sync::Arc;
 
@@ -12,7 +14,12 @@ use napi_derive::napi;
 use rolchat_webhooks_bridge as bridge;
 use rolchat_webhooks_stores::native::Native;
 
+use crate::mailbox::Mailbox;
 use crate::pending::{StoreFunction, own_store, settle, thrown, value};
+
+/// Much of what is allocated on JavaScript's thread is freed on ours, which glibc does slowly.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[napi(catch_unwind)]
 pub fn generate_secret() -> Result<String> {
@@ -58,13 +65,13 @@ impl Signer {
 }
 
 #[napi]
-pub struct Verifier(bridge::Verifier);
+pub struct Verifier(Arc<bridge::Verifier>);
 
 #[napi]
 impl Verifier {
     #[napi(constructor, catch_unwind)]
     pub fn new(config: String) -> Result<Self> {
-        bridge::Verifier::new(config).map(Self).map_err(thrown)
+        bridge::Verifier::new(config).map(Arc::new).map(Self).map_err(thrown)
     }
 
     #[napi(catch_unwind)]
@@ -74,14 +81,14 @@ impl Verifier {
     }
 
     #[napi(catch_unwind)]
-    pub fn verify<'e>(
-        &self,
-        env: &'e Env,
-        body: Option<&[u8]>,
-        headers: String,
-        now: f64,
-    ) -> Result<Unknown<'e>> {
-        value(env, self.0.verify(body, &headers, now))
+    #[must_use]
+    pub fn slots(&self) -> Vec<u32> {
+        self.0.slots()
+    }
+
+    #[napi(getter, catch_unwind)]
+    pub fn verify<'e>(&self, env: &'e Env) -> Result<Unknown<'e>> {
+        verify::function(env, self.0.clone())
     }
 
     #[napi(catch_unwind)]
@@ -96,13 +103,15 @@ impl Verifier {
 }
 
 #[napi]
-pub struct Receiver(Arc<bridge::Receiver>);
+pub struct Receiver(Arc<bridge::Receiver>, Arc<Mailbox>);
 
 #[napi]
 impl Receiver {
     #[napi(constructor, catch_unwind)]
     pub fn new(config: String, own: Option<StoreFunction>) -> Result<Self> {
-        bridge::Receiver::new(config, own.map(own_store), &Native).map(Self).map_err(thrown)
+        let receiver =
+            bridge::Receiver::new(config, own.map(own_store), &Native).map_err(thrown)?;
+        Ok(Self(receiver, Arc::default()))
     }
 
     #[napi(catch_unwind)]
@@ -129,7 +138,7 @@ impl Receiver {
         headers: String,
         now: f64,
     ) -> Result<Unknown<'e>> {
-        settle(env, self.0.clone().receive(body, &headers, now))
+        self.1.send(env, self.0.clone().receive(body, &headers, now))
     }
 
     #[napi(catch_unwind)]
@@ -139,7 +148,12 @@ impl Receiver {
         claim: u32,
         error: Option<String>,
     ) -> Result<Unknown<'e>> {
-        settle(env, self.0.finish(claim, error))
+        self.1.send(env, self.0.finish(claim, error))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn replies<'e>(&self, env: &'e Env) -> Result<Unknown<'e>> {
+        self.1.collect(env)
     }
 
     #[napi(catch_unwind)]

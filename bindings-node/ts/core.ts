@@ -45,6 +45,9 @@ export interface Requests {
   discard: [id: string, reply: number];
 }
 
+/** WebAssembly gives a promise. The addon gives the reply as JSON, or a ticket for it. */
+export type Pending<Reply> = Promise<Reply> | string | number;
+
 export type StoreFunction = (request: string) => Promise<string>;
 
 interface Keyed {
@@ -53,15 +56,23 @@ interface Keyed {
 }
 
 export interface CoreVerifier extends Keyed {
-  /** The timestamp, if the request is fresh and genuine. */
-  verify(body: Uint8Array | undefined, headers: string, now: number): number | Answer;
+  /** The slots of the three headers that `verify` takes. The third is read only if the body is empty. */
+  slots(): Iterable<number>;
+  /** Gives the timestamp, if the request is fresh and genuine. */
+  verify(
+    body: Uint8Array | undefined,
+    now: number,
+    ...headers: [string, string, string?]
+  ): number | Answer;
   envelope(body: Uint8Array, headers: string): Envelope | Answer;
 }
 
 export interface CoreReceiver extends Keyed {
   on(type: string): number;
-  receive(body: Uint8Array | undefined, headers: string, now: number): Step | Promise<Step>;
-  finish(claim: number, error?: string): Answer | Promise<Answer>;
+  receive(body: Uint8Array | undefined, headers: string, now: number): Pending<Step>;
+  finish(claim: number, error?: string): Pending<Answer>;
+  /** The addon only: JSON of `[ticket, reply]` for each reply that has come. */
+  replies(): Promise<string>;
   request(json: string): unknown;
 }
 

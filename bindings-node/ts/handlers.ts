@@ -1,5 +1,6 @@
-import type { Answer, CoreReceiver, Step } from "./core.js";
+import type { Answer, CoreReceiver, Pending, Step } from "./core.js";
 import { type Event, LazyEvent } from "./event.js";
+import { Mailbox } from "./mailbox.js";
 import type { Logger, ReceiverOptions } from "./options.js";
 import type { Outcome } from "./outcome.js";
 
@@ -9,12 +10,14 @@ import type { Outcome } from "./outcome.js";
  */
 export class Handlers {
   readonly #core: CoreReceiver;
+  readonly #mailbox: Mailbox;
   readonly #logger: Logger | null;
   readonly #hook: ReceiverOptions["onOutcome"];
   readonly #byNumber: ((event: Event) => unknown)[] = [];
 
   constructor(receiver: CoreReceiver, logger: Logger | null, hook: ReceiverOptions["onOutcome"]) {
     this.#core = receiver;
+    this.#mailbox = new Mailbox(receiver);
     this.#logger = logger;
     this.#hook = hook;
   }
@@ -29,15 +32,19 @@ export class Handlers {
     this.#byNumber[this.#core.on(type)] = handler;
   }
 
-  async run(step: Step, body?: Uint8Array): Promise<Outcome> {
+  async run(pending: Pending<Step>, body?: Uint8Array): Promise<Outcome> {
+    const step = await this.#mailbox.reply(pending);
     if ("outcome" in step) return this.#report(step);
     try {
       const handler = this.#byNumber[step.handler] as (event: Event) => unknown;
       await handler(new LazyEvent(step.envelope, (step.raw ?? body) as Uint8Array));
     } catch (error) {
-      return this.#report(await this.#core.finish(step.claim, describe(error)), error);
+      return this.#report(
+        await this.#mailbox.reply(this.#core.finish(step.claim, describe(error))),
+        error,
+      );
     }
-    return this.#report(await this.#core.finish(step.claim));
+    return this.#report(await this.#mailbox.reply(this.#core.finish(step.claim)));
   }
 
   #report({ outcome, log }: Answer, error?: unknown): Outcome {

@@ -7,49 +7,52 @@ type HeaderValue =
 export type HeaderSource =
   Iterable<readonly [string, HeaderValue]> | { readonly [name: string]: HeaderValue };
 
-/** What each name that has been seen is packed under; "" for those that the core does not read. */
-const prefixes = /* @__PURE__ */ new Map<string, string>();
-
 /**
- * The headers that the core reads, as one string.
+ * The values of the headers that the core reads, by slot. A repeated header has a line for each.
  * @internal
  */
-export function packHeaders(headers: HeaderSource): string {
+export type Slots = (string | undefined)[];
+
+/** The slot of each name that has been seen; -1 for those that the core does not read. */
+const known = /* @__PURE__ */ new Map<string, number>();
+
+/** @internal */
+export function gather(headers: HeaderSource): Slots {
   if (typeof headers !== "object" || headers === null) {
     throw new TypeError("headers must be an object, a Headers, or pairs of name and value");
   }
-  let packed = "";
+  const slots: Slots = new Array(16);
   if (Symbol.iterator in headers) {
-    for (const [name, value] of headers) packed += pack(prefixOf(name), value);
+    for (const [name, value] of headers) add(slots, known.get(name) ?? learn(name), value);
   } else {
-    for (const name in headers) {
-      const prefix = prefixOf(name);
-      if (prefix !== "") packed += pack(prefix, headers[name]);
-    }
+    for (const name in headers) add(slots, known.get(name) ?? learn(name), headers[name]);
   }
-  return packed;
+  return slots;
 }
 
-function prefixOf(name: string): string {
-  let prefix = prefixes.get(name);
-  if (prefix === undefined) {
-    const slot = core().headerSlot(String(name));
-    prefix = typeof slot === "number" ? `\0${String.fromCharCode(48 + slot)}` : "";
-    // Senders choose the names, so the memory of them is bounded.
-    if (prefixes.size >= 256) prefixes.clear();
-    prefixes.set(name, prefix);
-  }
-  return prefix;
+/** @internal */
+export function pack(slots: Slots): string {
+  return slots
+    .map((value) => (value?.includes("\0") ? value.replaceAll("\0", "\ufffd") : value))
+    .join("\0");
 }
 
-function pack(prefix: string, value: HeaderValue): string {
-  if (prefix === "" || value === null || value === undefined) return "";
-  if (typeof value === "string")
-    return prefix + (value.includes("\0") ? value.replaceAll("\0", "\ufffd") : value);
-  if (Array.isArray(value)) return value.map((one) => pack(prefix, one)).join("");
-  const isBytes = ArrayBuffer.isView(value);
-  return pack(
-    prefix,
-    isBytes ? Array.from(value, (byte) => String.fromCharCode(byte)).join("") : String(value),
-  );
+function learn(name: string): number {
+  const slot = core().headerSlot(String(name)) ?? -1;
+  // Senders choose the names, so the memory of them is bounded.
+  if (known.size >= 256) known.clear();
+  known.set(name, slot);
+  return slot;
+}
+
+function add(slots: Slots, slot: number, value: HeaderValue): void {
+  if (slot < 0 || value === null || value === undefined) return;
+  const text = typeof value === "string" ? value : textOf(value);
+  slots[slot] = slots[slot] === undefined ? text : `${slots[slot]}\n${text}`;
+}
+
+function textOf(value: HeaderValue): string {
+  if (Array.isArray(value)) return value.map(textOf).join("\n");
+  if (!ArrayBuffer.isView(value)) return String(value);
+  return Array.from(value, (byte) => String.fromCharCode(byte)).join("");
 }

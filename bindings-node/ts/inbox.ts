@@ -56,7 +56,7 @@ export async function work(
     for (;;) {
       const step = await ask(receiver, "next", worker);
       if (!step) return;
-      await handlers.run(step);
+      await handlers.run(Promise.resolve(step));
       await breathe();
     }
   };
@@ -76,7 +76,7 @@ export async function drain(receiver: CoreReceiver, handlers: Handlers): Promise
       const step = await ask(receiver, "due", worker);
       if (!step) return count;
       if ("claim" in step) count += 1;
-      await handlers.run(step);
+      await handlers.run(Promise.resolve(step));
     }
   } finally {
     await ask(receiver, "forget", worker);

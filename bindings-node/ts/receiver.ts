@@ -2,7 +2,7 @@ import { type Body, bytesOf, readBody } from "./body.js";
 import { type CoreReceiver, core } from "./core.js";
 import { type Event, LazyEvent } from "./event.js";
 import { Handlers } from "./handlers.js";
-import { type HeaderSource, packHeaders } from "./headers.js";
+import { gather, type HeaderSource, pack } from "./headers.js";
 import { ask, type DeadLetter, drain, type Health, type WorkOptions, work } from "./inbox.js";
 import {
   configJson,
@@ -46,7 +46,7 @@ export class Receiver {
     options?: { now?: Time | undefined },
   ): Promise<Outcome> {
     const raw = bytesOf(body, this.maxBodyBytes);
-    const step = await this.#core.receive(raw, packHeaders(headers), seconds(options?.now));
+    const step = this.#core.receive(raw, pack(gather(headers)), seconds(options?.now));
     return await this.#handlers.run(step, raw);
   }
 

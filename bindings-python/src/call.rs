@@ -1,6 +1,8 @@
 //! A call to the engine, which Python either waits for or awaits.
 
+use std::io::Write as _;
 use std::mem;
+use std::net::TcpStream;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::FutureExt as _;
@@ -35,7 +37,7 @@ impl Call {
         py.detach(|| native::block_on(work)).map_err(store_error)?(py)
     }
 
-    /// Starts the call. Its result is returned as a finished call if it did not have to wait, and
+    /// Starts the call. Its result is returned in a tuple if it did not have to wait, and
     /// otherwise goes to the mailbox with `waiter`.
     fn start(
         &self,
@@ -48,51 +50,55 @@ impl Call {
             return Ok(Some((reply(py)?,)));
         }
         let mailbox = mailbox.0.clone();
-        native::spawn(async move { mailbox.post(waiter, work.await).await })
-            .map_err(store_error)?;
+        native::spawn(async move { mailbox.post(waiter, work.await) }).map_err(store_error)?;
         Ok(None)
     }
 }
 
-/// Carries results to Python in batches. The background thread itself never waits for the
-/// interpreter, since leases and deadlines depend on it.
+/// Carries results to an event loop, in batches. The background thread never waits for the
+/// interpreter, since leases and deadlines depend on it: it rings the loop through a socket.
 #[pyclass(frozen)]
 pub(crate) struct Mailbox(Arc<Letters>);
 
 struct Letters {
-    deliver: Py<PyAny>,
+    bell: TcpStream,
     waiting: Mutex<Vec<(Py<PyAny>, Reply)>>,
 }
 
 #[pymethods]
 impl Mailbox {
+    /// Takes over a socket.
     #[new]
-    fn new(deliver: Py<PyAny>) -> Self {
-        Self(Arc::new(Letters { deliver, waiting: Mutex::default() }))
+    #[expect(unsafe_code, reason = "the socket comes as a number")]
+    fn new(bell: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let socket = bell.call_method0("detach")?.extract()?;
+        // SAFETY: Python has just given up this open socket, so nothing else will close it.
+        #[cfg(unix)]
+        let bell = unsafe { std::os::fd::FromRawFd::from_raw_fd(socket) };
+        // SAFETY: as above.
+        #[cfg(windows)]
+        let bell = unsafe { std::os::windows::io::FromRawSocket::from_raw_socket(socket) };
+        Ok(Self(Arc::new(Letters { bell, waiting: Mutex::default() })))
+    }
+
+    /// Each waiter, with its result or its exception.
+    fn collect(&self, py: Python<'_>) -> Vec<(Py<PyAny>, Py<PyAny>)> {
+        let letters = mem::take(&mut *lock(&self.0.waiting));
+        let open = |(waiter, reply): (_, Reply)| {
+            (waiter, reply(py).unwrap_or_else(|error| error.into_value(py).into_any()))
+        };
+        letters.into_iter().map(open).collect()
     }
 }
 
 impl Letters {
-    async fn post(self: Arc<Self>, waiter: Py<PyAny>, reply: Reply) {
-        let is_first = {
-            let mut waiting = lock(&self.waiting);
-            waiting.push((waiter, reply));
-            waiting.len() == 1
-        };
-        if is_first {
-            native::unblock(move || Python::try_attach(|py| self.deliver(py))).await.ok();
-        }
-    }
-
-    fn deliver(&self, py: Python<'_>) {
-        let letters = mem::take(&mut *lock(&self.waiting));
-        let open = |(waiter, reply): (_, Reply)| {
-            (waiter, reply(py).unwrap_or_else(|error| error.into_value(py).into_any()))
-        };
-        if let Err(error) =
-            self.deliver.call1(py, (letters.into_iter().map(open).collect::<Vec<_>>(),))
-        {
-            error.write_unraisable(py, None);
+    fn post(&self, waiter: Py<PyAny>, reply: Reply) {
+        let mut waiting = lock(&self.waiting);
+        waiting.push((waiter, reply));
+        if waiting.len() == 1 {
+            drop(waiting);
+            // It fails only once the loop is gone.
+            (&self.bell).write_all(b"!").ok();
         }
     }
 }

@@ -1,10 +1,9 @@
 //! Python's values as the core's, and the core's errors as Python's.
 
-use pyo3::exceptions::{PyTypeError, PyValueError};
-use pyo3::intern;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyDict, PyList, PyMemoryView, PyString, PyTuple};
-use rolchat_webhooks_core::{Header, Headers, Options, Rejection, Time};
+use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMemoryView, PyString};
+use rolchat_webhooks_core::{Options, Rejection, Time};
 use rolchat_webhooks_stores::Runtime as _;
 use rolchat_webhooks_stores::native::Native;
 
@@ -28,58 +27,9 @@ pub(crate) fn body<'py>(body: &Bound<'py, PyAny>) -> Option<Bound<'py, PyBytes>>
 }
 
 /// Runs `work`, without the interpreter if the body is large.
+#[inline]
 pub(crate) fn hashing<T: Send>(py: Python<'_>, size: usize, work: impl FnOnce() -> T + Send) -> T {
     if size < LARGE_BODY { work() } else { py.detach(work) }
-}
-
-/// From a dict, anything with `items()`, or a list of pairs.
-pub(crate) fn headers(given: &Bound<'_, PyAny>) -> PyResult<Headers> {
-    let mut headers = Headers::default();
-    if let Ok(dict) = given.cast_exact::<PyDict>() {
-        for (name, value) in dict {
-            add(&mut headers, &name, &value)?;
-        }
-        return Ok(headers);
-    }
-    let unusable =
-        |_| PyTypeError::new_err("headers must be a mapping, or pairs of name and value");
-    let pairs = match given.getattr_opt(intern!(given.py(), "items"))? {
-        Some(items) => items.call0()?,
-        None => given.clone(),
-    };
-    for pair in pairs.try_iter().map_err(unusable)? {
-        let [name, value]: [Bound<'_, PyAny>; 2] = pair?.extract().map_err(unusable)?;
-        add(&mut headers, &name, &value)?;
-    }
-    Ok(headers)
-}
-
-#[inline]
-fn add(headers: &mut Headers, name: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) -> PyResult<()> {
-    let name = match name.cast::<PyString>() {
-        Ok(text) => text.to_str().ok().map(str::as_bytes),
-        Err(_) => name.cast::<PyBytes>().ok().map(PyBytesMethods::as_bytes),
-    };
-    let Some(header) = name.and_then(Header::from_name) else { return Ok(()) };
-    if let Ok(text) = value.cast::<PyString>() {
-        headers.add(header, &text.to_string_lossy());
-    } else if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
-        for value in value.try_iter()? {
-            add_one(headers, header, &value?)?;
-        }
-    } else {
-        add_one(headers, header, value)?;
-    }
-    Ok(())
-}
-
-fn add_one(headers: &mut Headers, header: Header, value: &Bound<'_, PyAny>) -> PyResult<()> {
-    if let Ok(bytes) = value.cast::<PyBytes>() {
-        headers.add_bytes(header, bytes.as_bytes());
-    } else if !value.is_none() {
-        headers.add(header, &value.str()?.to_string_lossy());
-    }
-    Ok(())
 }
 
 /// A time given as Unix seconds or as a `datetime`.

@@ -62,7 +62,7 @@ impl Engine {
         now: Option<Moment>,
         on_loop: bool,
     ) -> PyResult<Call> {
-        let (engine, headers, now) = (self.0.clone(), convert::headers(headers)?, or_now(now));
+        let (engine, headers, now) = (self.0.clone(), crate::headers::read(headers)?, or_now(now));
         let body = convert::body(body).map(|bytes| Arc::new(PyBackedBytes::from(bytes)));
         let offload = on_loop && body.as_ref().is_some_and(|body| body.len() >= LARGE_BODY);
         let (rules, bytes) = (engine.clone(), body.clone());

@@ -4,6 +4,7 @@ mod call;
 mod convert;
 mod engine;
 mod event;
+mod headers;
 mod secret;
 mod signer;
 mod store;

@@ -30,7 +30,7 @@ impl Verifier {
         headers: &Bound<'_, PyAny>,
         now: Option<Moment>,
     ) -> PyResult<Delivery> {
-        let (py, headers, now) = (body.py(), convert::headers(headers)?, or_now(now));
+        let (py, headers, now) = (body.py(), crate::headers::read(headers)?, or_now(now));
         let body =
             convert::body(body).ok_or(Rejection::BodyUnavailable).map_err(verification_error)?;
         let body = PyBackedBytes::from(body);

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextvars
+import gc
+import os
 import threading
 import time
 
@@ -168,3 +170,25 @@ def test_the_hook_sees_everything_and_cannot_change_the_answer(make, caplog):
     assert (seen[0].handler_time >= 0.05, seen[0].store_time > 0) == (True, True)
     assert (seen[1].handler_time, seen[1].store_time) == (None, None)
     assert caplog.messages.count("on_outcome failed") == 2
+
+
+def test_a_loop_that_cannot_watch_sockets_is_served_too(make, tmp_path):
+    class LikeWindows(asyncio.SelectorEventLoop):
+        def add_reader(self, *_):
+            raise NotImplementedError
+
+    receiver, loop = make(f"sqlite:{tmp_path}/store.db", id), LikeWindows()
+    codes = [loop.run_until_complete(receiver.handle_async(*delivery())).code for _ in range(2)]
+    loop.close()
+    assert codes == ["processed", "duplicate"]
+
+
+def test_finished_loops_leave_no_socket_open(make, tmp_path):
+    def open_files_after(loops):
+        for _ in range(loops):
+            asyncio.run(receiver.handle_async(*delivery()))
+        gc.collect()
+        return len(os.listdir("/dev/fd"))
+
+    receiver = make(f"sqlite:{tmp_path}/store.db", id)
+    assert open_files_after(1) + 10 > open_files_after(50)

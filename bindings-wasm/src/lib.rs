@@ -68,8 +68,20 @@ impl Verifier {
         self.0.max_body_bytes()
     }
 
-    pub fn verify(&self, body: Option<Vec<u8>>, headers: &str, now: f64) -> Result<JsValue> {
-        value(self.0.verify(body.as_deref(), headers, now))
+    #[must_use]
+    pub fn slots(&self) -> Vec<u32> {
+        self.0.slots()
+    }
+
+    pub fn verify(
+        &self,
+        body: Option<Vec<u8>>,
+        now: f64,
+        first: &str,
+        second: &str,
+        third: Option<String>,
+    ) -> Result<JsValue> {
+        value(self.0.verify(body.as_deref(), [first, second, &third.unwrap_or_default()], now))
     }
 
     pub fn envelope(&self, body: &[u8], headers: &str) -> Result<JsValue> {

@@ -58,6 +58,10 @@ impl<'a> Data<'a> {
     #[must_use]
     pub fn unsafe_integers(self) -> Vec<Range<usize>> {
         let mut found = Vec::new();
+        // Any run of 16 digits fills one of these chunks, and most data has none.
+        if !self.0.as_chunks::<8>().0.iter().any(|chunk| chunk.iter().all(u8::is_ascii_digit)) {
+            return found;
+        }
         for span in outside_strings(self.0).filter(|span| span.len() >= MAX_SAFE_INTEGER.len()) {
             let mut start = span.start;
             let in_number = |byte: &u8| byte.is_ascii_digit() || b"-+.eE".contains(byte);

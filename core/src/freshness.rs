@@ -16,13 +16,13 @@ pub(crate) fn check(header: &str, now: Time, tolerance: u64) -> Result<u64, Reje
 
 #[inline]
 pub(crate) fn parse(header: &str) -> Result<u64, Rejection> {
-    if !header.bytes().all(|byte| byte.is_ascii_digit()) {
-        return Err(Rejection::BadTimestamp(HeaderFault::Malformed(
-            "Unix seconds in ASCII digits",
-        )));
-    }
     // Digits that overflow are a time like any other, only far away.
-    Ok(header.parse().unwrap_or(u64::MAX))
+    let push = |number: u64, byte: u8| {
+        byte.is_ascii_digit()
+            .then(|| number.saturating_mul(10).saturating_add((byte - b'0').into()))
+    };
+    let malformed = HeaderFault::Malformed("Unix seconds in ASCII digits");
+    header.bytes().try_fold(0, push).ok_or(Rejection::BadTimestamp(malformed))
 }
 
 /// By how many seconds `now` is ahead of the timestamp, up to 68 years either way.

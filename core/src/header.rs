@@ -60,15 +60,32 @@ impl Header {
     #[inline]
     pub fn from_name(name: &[u8]) -> Option<Self> {
         let name = name.strip_prefix(b"HTTP_").unwrap_or(name);
-        let fold = |byte: u8| if byte == b'_' { b'-' } else { byte.to_ascii_lowercase() };
-        Self::ALL.into_iter().find(|header| {
-            let known = header.name().as_bytes();
-            // From the end, where our names differ.
-            known.len() == name.len()
-                && (known == name
-                    || known.iter().zip(name).rev().all(|(a, b)| fold(*a) == fold(*b)))
-        })
+        Self::ALL.iter().any(|one| one.name().len() == name.len()).then(|| Self::find(name))?
     }
+
+    fn find(name: &[u8]) -> Option<Self> {
+        let fold = |byte: &u8| if *byte == b'_' { b'-' } else { byte.to_ascii_lowercase() };
+        // The length and the last letter tell ours apart, and rule out nearly all others.
+        let outline = |name: &[u8]| (name.len(), name.last().map(fold));
+        let wanted = outline(name);
+        let header = Self::ALL.into_iter().find(|one| outline(one.name().as_bytes()) == wanted)?;
+        let known = header.name().as_bytes();
+        (same_words(known, name) || known.iter().map(fold).eq(name.iter().map(fold)))
+            .then_some(header)
+    }
+}
+
+/// Compares names of one length, from 8 to 24 bytes, ignoring case and eight bytes at a time.
+#[inline]
+fn same_words(known: &[u8], name: &[u8]) -> bool {
+    let word = |text: &[u8], at| Some(u64::from_ne_bytes(*text.get(at..)?.first_chunk()?));
+    let last = known.len().saturating_sub(8);
+    [0, last / 2, last].into_iter().all(|at| {
+        word(known, at).zip(word(name, at)).is_some_and(|(known, name)| {
+            let case_bits = (known >> 1) & 0x2020_2020_2020_2020;
+            (known ^ name) & !case_bits == 0
+        })
+    })
 }
 
 impl fmt::Display for Header {
@@ -100,46 +117,64 @@ pub enum HeaderFault {
 pub struct Headers {
     /// All values, end to end, so that a request costs one allocation.
     text: String,
-    spans: [Result<(usize, usize), HeaderFault>; Header::ALL.len()],
+    slots: [Slot; Header::ALL.len()],
+}
+
+#[derive(Clone, Copy)]
+enum Slot {
+    Missing,
+    Repeated,
+    Overlong,
+    /// Where the value starts and ends.
+    At(u16, u16),
 }
 
 impl Headers {
     /// Adds one occurrence of a header.
     #[inline]
     pub fn add(&mut self, header: Header, value: &str) {
-        let Some(span) = self.spans.get_mut(header as usize) else { return };
+        let Some(slot) = self.slots.get_mut(header as usize) else { return };
         let value = value.trim_ascii();
-        *span = match span {
-            Err(HeaderFault::Missing) if value.is_empty() => return,
-            Err(HeaderFault::Missing) if value.len() > MAX_VALUE_BYTES => {
-                Err(HeaderFault::Overlong)
-            }
-            Err(HeaderFault::Missing) => {
+        let span = (self.text.len().try_into(), (self.text.len() + value.len()).try_into());
+        *slot = match (*slot, span) {
+            (Slot::Missing, _) if value.is_empty() => return,
+            (Slot::Missing, (Ok(start), Ok(end))) if value.len() <= MAX_VALUE_BYTES => {
                 self.text.push_str(value);
-                Ok((self.text.len() - value.len(), self.text.len()))
+                Slot::At(start, end)
             }
-            _ => Err(HeaderFault::Repeated),
+            (Slot::Missing, _) => Slot::Overlong,
+            _ => Slot::Repeated,
         };
     }
 
     /// Adds a value as it came off the wire. It is read as Latin-1, as Node and WSGI read it, so
     /// that an id means the same in every language.
     pub fn add_bytes(&mut self, header: Header, value: &[u8]) {
-        self.add(header, &value.iter().copied().map(char::from).collect::<String>());
+        match str::from_utf8(value) {
+            Ok(text) if text.is_ascii() => self.add(header, text),
+            _ => self.add(header, &value.iter().copied().map(char::from).collect::<String>()),
+        }
     }
 
     #[inline]
     pub(crate) fn get(&self, header: Header) -> Result<&str, HeaderFault> {
-        let (start, end) = (*self.spans.get(header as usize).ok_or(HeaderFault::Missing)?)?;
-        self.text.get(start..end).ok_or(HeaderFault::Missing)
+        match self.slots.get(header as usize) {
+            Some(&Slot::At(start, end)) => {
+                self.text.get(start.into()..end.into()).ok_or(HeaderFault::Missing)
+            }
+            Some(Slot::Repeated) => Err(HeaderFault::Repeated),
+            Some(Slot::Overlong) => Err(HeaderFault::Overlong),
+            Some(Slot::Missing) | None => Err(HeaderFault::Missing),
+        }
     }
 }
 
 impl Default for Headers {
+    #[inline]
     fn default() -> Self {
         Self {
             text: String::with_capacity(MAX_VALUE_BYTES),
-            spans: [Err(HeaderFault::Missing); Header::ALL.len()],
+            slots: [Slot::Missing; Header::ALL.len()],
         }
     }
 }

@@ -66,6 +66,13 @@ pub struct Admission {
     pub claim: Entry,
 }
 
+impl Admission {
+    /// The guards, then the claim.
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.guards.iter().chain([&self.claim])
+    }
+}
+
 /// What an admission's keys hold once it is done.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct Found {
@@ -73,6 +80,13 @@ pub struct Found {
     pub guards: Vec<String>,
     /// The value under the claim's key, if there is one.
     pub claim: Option<String>,
+}
+
+/// From what the keys of [`Admission::entries`] hold, in that order.
+impl From<Vec<Option<String>>> for Found {
+    fn from(mut held: Vec<Option<String>>) -> Self {
+        Self { claim: held.pop().flatten(), guards: held.into_iter().flatten().collect() }
+    }
 }
 
 /// A store failed. The message is one line, and must not hold a password.

@@ -57,6 +57,13 @@ impl Verifier {
         self.max_body_bytes
     }
 
+    /// The headers that [`Self::verify`] reads, for a host that pays for each one that it passes.
+    /// The third is read only if the body is empty.
+    #[must_use]
+    pub fn headers_read(&self) -> [Header; 3] {
+        [Header::Timestamp, self.reader.scheme.signature_header(), Header::ContentLength]
+    }
+
     /// Checks the size, the timestamp and the signature, in that order.
     ///
     /// # Errors
@@ -68,23 +75,32 @@ impl Verifier {
         headers: Headers,
         now: Time,
     ) -> Result<Delivery<Body>, Rejection> {
-        let bytes = body.as_ref();
+        let (timestamp, signature, proof) = self.check(body.as_ref(), &headers, now)?;
+        Ok(Delivery { body, timestamp, headers, signature, proof, reader: self.reader.clone() })
+    }
+
+    fn check(
+        &self,
+        bytes: &[u8],
+        headers: &Headers,
+        now: Time,
+    ) -> Result<(u64, Signature, Proof), Rejection> {
         if bytes.len() > self.max_body_bytes {
             return Err(Rejection::BodyTooLarge { limit: self.max_body_bytes });
         }
-        if bytes.is_empty() && announces_body(&headers) {
+        if bytes.is_empty() && announces_body(headers) {
             return Err(Rejection::BodyUnavailable);
         }
         let stamp = headers.get(Header::Timestamp).map_err(Rejection::BadTimestamp)?;
         let timestamp = freshness::check(stamp, now, self.tolerance)?;
-        let signature = self.signature(&headers)?;
+        let signature = self.signature(headers)?;
 
         let trust = self.trust.load();
         let matched =
             trust.keyring.live(now).find(|(_, key)| key.sign(stamp, bytes).matches(&signature));
         if let Some((secret_index, _)) = matched {
             let proof = Proof { skew: freshness::skew(timestamp, now.seconds()), secret_index };
-            Ok(Delivery { body, timestamp, headers, signature, proof, reader: self.reader.clone() })
+            Ok((timestamp, signature, proof))
         } else if trust.keyring.live(now).next().is_none() {
             Err(Rejection::SecretsExpired)
         } else if trust.rotating_until.is_some_and(|end| now < end) {

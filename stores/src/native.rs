@@ -13,6 +13,7 @@ use futures_util::FutureExt as _;
 use futures_util::future::BoxFuture;
 use rolchat_webhooks_core::{StoreError, StoreResult, Time};
 use tokio::runtime::{Builder, Handle, Runtime as Tokio};
+use tokio::sync::mpsc;
 
 use crate::fork::PerProcess;
 use crate::{Runtime, lock};
@@ -65,7 +66,7 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> StoreResult<T> {
 /// # Errors
 /// If the system has no thread or file descriptor to spare.
 pub fn spawn(task: impl Future<Output = ()> + Send + 'static) -> StoreResult<()> {
-    lanes().map(|lanes| drop(lanes.background.spawn(task)))
+    lanes()?.tasks.send(task.boxed()).map_err(|_| StoreError::new("its thread has stopped"))
 }
 
 /// Runs slow, blocking work on a pool of threads.
@@ -120,6 +121,8 @@ thread_local! {
 struct Lanes {
     background: Handle,
     blocking: Tokio,
+    /// To the background thread. Unlike its handle, this makes no system call while it is awake.
+    tasks: mpsc::UnboundedSender<BoxFuture<'static, ()>>,
 }
 
 #[derive(Default)]
@@ -146,8 +149,15 @@ fn lanes() -> StoreResult<&'static Lanes> {
 fn open_lanes() -> io::Result<Lanes> {
     let build = || Builder::new_current_thread().enable_all().max_blocking_threads(64).build();
     let (background, blocking) = (build()?, build()?);
-    let lanes = Lanes { background: background.handle().clone(), blocking };
-    let serve = move || background.block_on(future::pending::<()>());
+    let (tasks, mut arrivals) = mpsc::unbounded_channel();
+    let lanes = Lanes { background: background.handle().clone(), blocking, tasks };
+    let serve = move || {
+        background.block_on(async {
+            while let Some(task) = arrivals.recv().await {
+                tokio::spawn(task);
+            }
+        });
+    };
     thread::Builder::new().name("rolchat".into()).spawn(serve)?;
     Ok(lanes)
 }

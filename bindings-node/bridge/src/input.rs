@@ -13,20 +13,24 @@ pub fn header_slot(name: &str) -> Option<u8> {
     Header::from_name(name.as_bytes()).map(|header| header as u8)
 }
 
-/// Unpacks headers: for each, a NUL, its slot as a digit, and its value. One string crosses the
-/// boundary several times faster than an object's properties do.
-#[inline]
+/// Unpacks headers: their values in the order of their slots, with a NUL between. One string
+/// crosses the boundary several times faster than an object's properties do.
 pub(crate) fn headers(packed: &str) -> Headers {
     let mut headers = Headers::default();
-    for field in packed.split('\0') {
-        let slot = field.bytes().next().and_then(|digit| digit.checked_sub(b'0'));
-        if let Some((header, value)) =
-            slot.and_then(|slot| Header::ALL.get(usize::from(slot))).zip(field.get(1..))
-        {
-            headers.add(*header, value);
-        }
+    for (header, values) in Header::ALL.into_iter().zip(packed.split('\0')) {
+        add(&mut headers, header, values);
     }
     headers
+}
+
+/// Adds a slot's values, which have a line each.
+#[inline]
+pub(crate) fn add(headers: &mut Headers, header: Header, values: &str) {
+    if memchr::memchr(b'\n', values.as_bytes()).is_some() {
+        values.lines().for_each(|value| headers.add(header, value));
+    } else {
+        headers.add(header, values);
+    }
 }
 
 #[inline]

@@ -13,7 +13,7 @@ pub use receiver::Receiver;
 pub use reply::Reply;
 pub use store::{OwnStore, check_store};
 
-use rolchat_webhooks_core::{self as core, Data, Labels, Rejection};
+use rolchat_webhooks_core::{self as core, Data, Headers, Labels, Rejection};
 use serde::Deserialize;
 
 /// An error for JavaScript to throw.
@@ -85,15 +85,25 @@ impl Verifier {
         self.0.max_body_bytes().try_into().unwrap_or(u32::MAX)
     }
 
+    /// The slots of the headers that [`Self::verify`] takes.
+    #[must_use]
+    pub fn slots(&self) -> Vec<u32> {
+        self.0.headers_read().map(|header| header as u32).into()
+    }
+
     /// Gives the timestamp alone for a genuine request, since making an object would take as long
     /// as checking it.
     ///
     /// # Errors
     /// If `now` is not a time.
     #[inline]
-    pub fn verify(&self, body: Option<&[u8]>, headers: &str, now: f64) -> Result<Reply> {
+    pub fn verify(&self, body: Option<&[u8]>, values: [&str; 3], now: f64) -> Result<Reply> {
+        let mut headers = Headers::default();
+        for (header, values) in self.0.headers_read().into_iter().zip(values) {
+            input::add(&mut headers, header, values);
+        }
         let (body, now) = (body.ok_or(Rejection::BodyUnavailable), input::time(now)?);
-        let verified = body.and_then(|body| self.0.verify(body, input::headers(headers), now));
+        let verified = body.and_then(|body| self.0.verify(body, headers, now));
         #[expect(clippy::cast_precision_loss, reason = "a fresh timestamp is far below 2^53")]
         Ok(verified.map_or_else(Reply::from, |delivery| Reply::Number(delivery.timestamp() as f64)))
     }

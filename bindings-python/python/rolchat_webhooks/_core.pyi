@@ -1,4 +1,5 @@
-from collections.abc import Callable
+from asyncio import Future
+from socket import socket
 from types import GenericAlias
 from typing import Any, Generic, final
 
@@ -142,7 +143,8 @@ class Outcome:
 
 @final
 class Mailbox:
-    def __new__(cls, deliver: Callable[[list[Any]], None]) -> Self: ...
+    def __new__(cls, bell: socket) -> Self: ...
+    def collect(self) -> list[tuple[Future[Any], object]]: ...
 
 @final
 class Call(Generic[_T_co]):

@@ -3,22 +3,29 @@
 import asyncio
 import contextlib
 import os
-from collections import defaultdict
+import socket
+import threading
+import weakref
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 from ._core import Call, Mailbox
 
 T = TypeVar("T")
-Letter = tuple[asyncio.Future[Any], object]
+
+_mailboxes: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, Mailbox]
+_mailboxes = weakref.WeakKeyDictionary()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_mailboxes.clear)
 
 # A loop holds its tasks only weakly.
 _detached: set[asyncio.Task[Any]] = set()
 
 
 async def result(call: Call[T]) -> T:
-    waiter: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-    ready = call.start(_mailbox, waiter)
+    loop = asyncio.get_running_loop()
+    waiter: asyncio.Future[T] = loop.create_future()
+    ready = call.start(_mailboxes.get(loop) or _open_mailbox(loop), waiter)
     return await waiter if ready is None else ready[0]
 
 
@@ -30,32 +37,36 @@ def uncancellable(work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
     return asyncio.shield(task)
 
 
-def _deliver(letters: list[Letter]) -> None:
-    """Runs on one of the core's threads, and wakes each loop once."""
-    by_loop = defaultdict(list)
-    for letter in letters:
-        by_loop[letter[0].get_loop()].append(letter)
-    for loop, batch in by_loop.items():
-        with contextlib.suppress(RuntimeError):  # The loop is closed, so nobody is waiting.
-            loop.call_soon_threadsafe(_resolve, batch)
+def _open_mailbox(loop: asyncio.AbstractEventLoop) -> Mailbox:
+    ear, bell = socket.socketpair()
+    mailbox = _mailboxes[loop] = Mailbox(bell)
+    weakref.finalize(loop, ear.close)
+
+    def on_ring() -> None:
+        with contextlib.suppress(BlockingIOError):
+            ear.recv(4096)
+        _deliver(mailbox)
+
+    try:
+        loop.add_reader(ear, on_ring)
+        ear.setblocking(False)
+    except NotImplementedError:  # Windows' default loop watches no sockets.
+        threading.Thread(target=_listen, args=(ear, weakref.ref(loop)), daemon=True).start()
+    return mailbox
 
 
-def _resolve(letters: list[Letter]) -> None:
-    for waiter, value in letters:
+def _listen(ear: socket.socket, weak_loop: weakref.ref[asyncio.AbstractEventLoop]) -> None:
+    with contextlib.suppress(OSError, RuntimeError):  # The loop is closed, or gone.
+        while ear.recv(4096) and (loop := weak_loop()):
+            loop.call_soon_threadsafe(_deliver, _mailboxes[loop])
+            del loop
+
+
+def _deliver(mailbox: Mailbox) -> None:
+    for waiter, value in mailbox.collect():
         if waiter.cancelled():
             continue
         if isinstance(value, BaseException):
             waiter.set_exception(value)
         else:
             waiter.set_result(value)
-
-
-def _replace_mailbox() -> None:
-    """A child has no thread to deliver what its parent's mailbox held."""
-    global _mailbox  # noqa: PLW0603
-    _mailbox = Mailbox(_deliver)
-
-
-_mailbox = Mailbox(_deliver)
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_replace_mailbox)

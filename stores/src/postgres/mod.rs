@@ -28,10 +28,9 @@ impl Postgres {
     }
 
     async fn admit_with(&self, admission: &Admission, job: Option<&Job>) -> StoreResult<Found> {
-        let entries = || admission.guards.iter().chain([&admission.claim]);
-        let keys: Vec<_> = entries().map(|entry| &entry.key).collect();
-        let values: Vec<_> = entries().map(|entry| &entry.value).collect();
-        let ttls: Vec<_> = entries().map(|entry| entry.ttl_ms.cast_signed()).collect();
+        let keys: Vec<_> = admission.entries().map(|entry| &entry.key).collect();
+        let values: Vec<_> = admission.entries().map(|entry| &entry.value).collect();
+        let ttls: Vec<_> = admission.entries().map(|entry| entry.ttl_ms.cast_signed()).collect();
         let purge = self.admissions.fetch_add(1, Ordering::Relaxed).is_multiple_of(PURGE_EVERY);
         let (queue, key) = job.map(|job| (&job.queue, &job.key)).unzip();
         let arguments: [Value<'_>; 7] = [
@@ -44,8 +43,7 @@ impl Postgres {
             (&job.map(|job| job.payload.as_ref()), Type::BYTEA),
         ];
         let row = self.row("SELECT rolchat_admit($1, $2, $3, $4, $5, $6, $7)", &arguments).await?;
-        let mut held: Vec<Option<String>> = column(&row, 0)?;
-        Ok(Found { claim: held.pop().flatten(), guards: held.into_iter().flatten().collect() })
+        column::<Vec<Option<String>>>(&row, 0).map(Found::from)
     }
 
     async fn row(&self, sql: &str, values: &[Value<'_>]) -> StoreResult<Row> {

@@ -29,16 +29,21 @@ impl Redis {
         Link::new(address, keys.named("format")).map(Self)
     }
 
-    async fn found(&self, script: &ScriptInvocation<'_>) -> StoreResult<Found> {
-        let (guards, claim) = self.0.script(script).await?;
-        Ok(Found { guards, claim })
+    async fn found(
+        &self,
+        admission: &Admission,
+        script: &ScriptInvocation<'_>,
+    ) -> StoreResult<Found> {
+        let held: Option<Vec<Option<String>>> = self.0.script(script).await?;
+        let ours = || admission.entries().map(|entry| Some(entry.value.clone())).collect();
+        Ok(held.unwrap_or_else(ours).into())
     }
 }
 
 #[async_trait]
 impl Store for Redis {
     async fn admit(&self, admission: &Admission) -> StoreResult<Found> {
-        self.found(&admitting(&ADMIT, admission)).await
+        self.found(admission, &admitting(&ADMIT, admission)).await
     }
 
     async fn renew(&self, entry: &Entry) -> StoreResult<bool> {
@@ -92,7 +97,7 @@ impl Store for Redis {
 /// Starts a call of a script that begins with `guards.lua`.
 fn admitting<'a>(script: &'a Script, admission: &Admission) -> ScriptInvocation<'a> {
     let mut call = script.arg(admission.guards.len());
-    for entry in admission.guards.iter().chain([&admission.claim]) {
+    for entry in admission.entries() {
         call.key(&entry.key).arg(&entry.value).arg(entry.ttl_ms);
     }
     call

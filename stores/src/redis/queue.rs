@@ -15,7 +15,8 @@ static ENQUEUE: LazyLock<Script> = LazyLock::new(|| {
     Script::new(concat!(
         include_str!("jobs.lua"),
         include_str!("guards.lua"),
-        include_str!("enqueue.lua")
+        include_str!("enqueue.lua"),
+        include_str!("admit.lua")
     ))
 });
 static QUEUE: LazyLock<Script> =
@@ -35,7 +36,8 @@ impl Redis {
 impl Queue for Redis {
     async fn enqueue(&self, admission: &Admission, job: &Job) -> StoreResult<Found> {
         let mut call = admitting(&ENQUEUE, admission);
-        self.found(call.key(&keys(&job.queue)).arg(&job.key).arg(job.payload.as_ref())).await
+        self.found(admission, call.key(&keys(&job.queue)).arg(&job.key).arg(job.payload.as_ref()))
+            .await
     }
 
     async fn take(&self, lease: &Lease) -> StoreResult<Option<Taken>> {
