@@ -13,3 +13,8 @@ dependencies:
   - nodejs=24
   - valkey-server=9
   - postgresql=18
+  - actionlint=1.7
+  # For `make dist` on Linux: an old C library to link against, and a way to remove this
+  # environment's path from what it links.
+  - sysroot_linux-64=2.28
+  - patchelf

@@ -1,4 +1,4 @@
-// Builds dist/: the addon for this machine, the WebAssembly module, the bundles and the types.
+// Builds dist/: the addon for this machine, the WebAssembly modules, the bundles and the types.
 // ROLCHAT_PROFILE=dev builds the addon quickly instead of well.
 
 import { execFileSync, spawnSync } from "node:child_process";
@@ -6,12 +6,19 @@ import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { buildSync } from "esbuild";
+import { build } from "esbuild";
 
 const require = createRequire(import.meta.url);
 const here = dirname(fileURLToPath(import.meta.url));
 const dist = join(here, "dist");
-const glue = join(here, "../target/bindgen");
+const WASM_TARGET = "wasm32-unknown-unknown";
+const NO_WASM =
+  "rolchat-webhooks was built without WebAssembly, because this Rust has no wasm32 target. It " +
+  "works in Node on this platform only, and not on edge runtimes. For those, run " +
+  `\`rustup target add ${WASM_TARGET}\` and install it again.`;
+
+const write = (file, text) => writeFileSync(join(dist, file), `${text}\n`);
+const glueFolder = (name) => join(here, "../target/bindgen", name);
 
 function run(program, args, env = {}) {
   const options = { cwd: here, env: { ...process.env, ...env }, maxBuffer: 1 << 28 };
@@ -35,18 +42,6 @@ function cargo(args, env) {
   return files.findLast((file) => /\.(so|dylib|dll|wasm)$/.test(file));
 }
 
-function bundle(entry, file, options) {
-  buildSync({
-    entryPoints: [join(here, "ts", entry)],
-    outfile: join(dist, file),
-    bundle: true,
-    target: "es2022",
-    tsconfigRaw: {},
-    logLevel: "error",
-    ...options,
-  });
-}
-
 function buildAddon() {
   const profile = process.env.ROLCHAT_PROFILE ?? "release";
   const musl = /^host: .*musl/m.test(run("rustc", ["-vV"]));
@@ -59,62 +54,103 @@ function buildAddon() {
   );
 }
 
-function buildWasm() {
-  const target = "wasm32-unknown-unknown";
-  if (!existsSync(run("rustc", ["--print", "target-libdir", "--target", target]).trim())) {
-    return false;
-  }
+function buildWasm(name, ...features) {
   const flags = { CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS: "-C target-feature=+simd128" };
   const module = cargo(
-    ["-p", "rolchat-webhooks-wasm", "--profile", "wasm", "--target", target],
+    ["-p", "rolchat-webhooks-wasm", "--profile", "wasm", "--target", WASM_TARGET, ...features],
     flags,
   );
-  run("cargo", ["run", "--locked", "-q", "-p", "rolchat-webhooks-bindgen", module, glue]);
-  const [from, to] = [join(glue, "core_bg.wasm"), join(dist, "core.wasm")];
-  if (spawnSync("wasm-opt", ["--version"]).error) {
-    copyFileSync(from, to);
-  } else {
-    run("wasm-opt", ["-Os", "--strip-producers", from, "-o", to]);
+  run("cargo", [
+    "run",
+    "--locked",
+    "-q",
+    "-p",
+    "rolchat-webhooks-bindgen",
+    module,
+    glueFolder(name),
+  ]);
+  const [from, to] = [join(glueFolder(name), "core_bg.wasm"), join(dist, `${name}.wasm`)];
+  if (spawnSync("wasm-opt", ["--version"]).error) copyFileSync(from, to);
+  else run("wasm-opt", ["-Os", "--strip-producers", from, "-o", to]);
+}
+
+/** Bundles an entry point with one way of loading the core, and one of the two modules. */
+function bundle(entry, file, { load, wasm = "core", suffix = "", ...options }) {
+  const importWasm = { path: `./${wasm}.wasm${suffix}`, external: true };
+  return build({
+    entryPoints: [join(here, "ts", entry)],
+    outfile: join(dist, file),
+    bundle: true,
+    format: file.endsWith(".mjs") ? "esm" : "cjs",
+    target: "es2022",
+    tsconfigRaw: {},
+    alias: {
+      "#load": join(here, `ts/load/${load}.ts`),
+      "#glue": join(glueFolder(wasm), "core.js"),
+    },
+    plugins: [
+      { name: "wasm", setup: (on) => on.onResolve({ filter: /\.wasm$/ }, () => importWasm) },
+    ],
+    external: ["./fallback.js", "cloudflare:*"],
+    logLevel: "error",
+    ...options,
+  });
+}
+
+/** Writes the files that package.json exports, each with a few names from a bundle. */
+async function writeEntry(name, edgeBundle) {
+  const { metafile } = await bundle(`${name}.ts`, "names.mjs", {
+    load: "node",
+    platform: "node",
+    write: false,
+    metafile: true,
+  });
+  const names = `{ ${Object.values(metafile.outputs)[0].exports.join(", ")} }`;
+  // `import` and `require` share one copy, so that `instanceof` holds between them.
+  write(`${name}.js`, `const ${names} = require("./node.js");\nmodule.exports = ${names};`);
+  write(`${name}.mjs`, `export ${names} from "./${name}.js";`);
+  write(`${name}.d.mts`, `export * from "./types/${name}.js";`);
+  for (const runtime of ["workerd", "edge-light"]) {
+    write(
+      `${name}.${runtime}.mjs`,
+      hasWasm ? `export ${names} from "./${edgeBundle}-on-${runtime}.mjs";` : refusal,
+    );
   }
-  return true;
 }
 
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 buildAddon();
-const hasWasm = buildWasm();
+await bundle("load/whole.ts", "node.js", { load: "node", platform: "node" });
+await bundle("cloudflare/index.ts", "cloudflare.mjs", {});
+write("cloudflare.d.mts", 'export * from "./types/cloudflare/index.js";');
 
-const alias = (load) => ({ "#load": join(here, "ts/load", load), "#glue": join(glue, "core.js") });
-bundle("index.ts", "node.js", {
-  platform: "node",
-  alias: alias("node.ts"),
-  external: ["./wasm.js"],
-});
-if (hasWasm) {
-  bundle("load/fallback.ts", "wasm.js", { platform: "node", alias: alias("node.ts") });
-  bundle("index.ts", "edge.mjs", { format: "esm", alias: alias("edge.ts"), external: ["*.wasm"] });
-} else {
-  const notice =
-    "rolchat-webhooks was built without WebAssembly, because this Rust has no wasm32 target. " +
-    "It works in Node on this platform only, and not on edge runtimes. For those, run " +
-    "`rustup target add wasm32-unknown-unknown` and install it again.";
-  console.warn(notice);
-  for (const file of ["wasm.js", "edge.mjs"]) {
-    writeFileSync(join(dist, file), `throw new Error(${JSON.stringify(notice)});\n`);
-  }
-}
-bundle("cloudflare/index.ts", "cloudflare.mjs", { format: "esm", external: ["cloudflare:*"] });
-
-// `import` and `require` share one copy, so that `instanceof` holds between them.
-const names = Object.keys(require(join(dist, "node.js"))).join(", ");
-writeFileSync(
-  join(dist, "node.mjs"),
-  `import all from "./node.js";\nexport const { ${names} } = all;\n`,
+const hasWasm = existsSync(
+  run("rustc", ["--print", "target-libdir", "--target", WASM_TARGET]).trim(),
 );
+const refusal = `throw new Error(${JSON.stringify(NO_WASM)});`;
+if (hasWasm) {
+  buildWasm("verify", "--no-default-features");
+  buildWasm("core");
+  await bundle("load/fallback.ts", "fallback.js", { platform: "node" });
+  // Next.js asks for a compiled module with a suffix.
+  for (const [runtime, suffix] of [
+    ["workerd", ""],
+    ["edge-light", "?module"],
+  ]) {
+    await bundle("load/whole.ts", `whole-on-${runtime}.mjs`, { load: "edge", suffix });
+    await bundle("verify.ts", `verify-on-${runtime}.mjs`, { load: "edge", wasm: "verify", suffix });
+  }
+} else {
+  console.warn(NO_WASM);
+  write("fallback.js", refusal);
+  write("NO-WASM.txt", NO_WASM);
+}
+await writeEntry("index", "whole");
+await writeEntry("testing", "whole");
+await writeEntry("verify", "verify");
 
 const tsc = join(dirname(require.resolve("typescript/package.json")), "bin/tsc");
 for (const project of [".", "ts/cloudflare"]) {
   execFileSync(process.execPath, [tsc, "-p", project], { cwd: here, stdio: "inherit" });
 }
-writeFileSync(join(dist, "index.d.mts"), 'export * from "./types/index.js";\n');
-writeFileSync(join(dist, "cloudflare.d.mts"), 'export * from "./types/cloudflare/index.js";\n');

@@ -42,6 +42,16 @@ pub fn check_store(env: &Env, address: String, own: Option<StoreFunction>) -> Re
     settle(env, Box::pin(bridge::check_store(address, own.map(own_store), &Native)))
 }
 
+#[napi(catch_unwind)]
+pub fn response_headers(env: &Env) -> Result<Unknown<'_>> {
+    value(env, Ok(bridge::response_headers()))
+}
+
+#[napi(catch_unwind)]
+pub fn sample_event(kind: String, data: String, id: Option<String>, now: f64) -> Result<String> {
+    bridge::sample_event(&kind, &data, id.as_deref(), now).map_err(thrown)
+}
+
 #[napi]
 pub struct Signer(bridge::Signer);
 
@@ -97,6 +107,17 @@ impl Verifier {
     }
 
     #[napi(catch_unwind)]
+    pub fn explain<'e>(
+        &self,
+        env: &'e Env,
+        body: Option<&[u8]>,
+        headers: String,
+        now: f64,
+    ) -> Result<Unknown<'e>> {
+        value(env, self.0.explain(body, &headers, now))
+    }
+
+    #[napi(catch_unwind)]
     pub fn set_secrets(&self, config: String) -> Result<()> {
         self.0.set_secrets(config).map_err(thrown)
     }
@@ -117,6 +138,17 @@ impl Receiver {
     #[napi(catch_unwind)]
     pub fn on(&self, kind: String) -> Result<u32> {
         self.0.on(&kind).map_err(thrown)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn explain<'e>(
+        &self,
+        env: &'e Env,
+        body: Option<&[u8]>,
+        headers: String,
+        now: f64,
+    ) -> Result<Unknown<'e>> {
+        value(env, self.0.explain(body, &headers, now))
     }
 
     #[napi(catch_unwind)]
@@ -149,6 +181,11 @@ impl Receiver {
         error: Option<String>,
     ) -> Result<Unknown<'e>> {
         self.1.send(env, self.0.finish(claim, error))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_time(&self, now: f64) -> Result<()> {
+        self.0.set_time(now).map_err(thrown)
     }
 
     #[napi(catch_unwind)]

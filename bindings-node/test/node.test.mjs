@@ -23,7 +23,7 @@ const folder = mkdtempSync(join(tmpdir(), "rolchat-"));
 after(() => rmSync(folder, { recursive: true }));
 const entry = require.resolve("rolchat-webhooks");
 cpSync(dirname(entry), folder, { recursive: true, filter: (file) => !file.endsWith(".node") });
-const withoutAddon = require(join(folder, "node.js"));
+const withoutAddon = require(join(folder, "index.js"));
 const sqlite = `sqlite:${folder}/store.db`;
 
 for (const [title, build, store] of [

@@ -21,26 +21,33 @@ export function bytesOf(body: unknown, limit = Number.POSITIVE_INFINITY): Uint8A
 }
 
 /**
- * Reads a stream to its end, or to just past the limit.
+ * The chunks of a body, up to just past the limit.
  * @internal
  */
-export async function readBody(
-  stream: AsyncIterable<Uint8Array>,
-  limit: number,
-): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of stream) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > limit) break;
+export class Chunks {
+  readonly #chunks: Uint8Array[] = [];
+  readonly #limit: number;
+  #size = 0;
+
+  constructor(limit: number) {
+    this.#limit = limit;
   }
-  if (chunks.length === 1 && chunks[0]) return chunks[0];
-  const body = new Uint8Array(size);
-  size = 0;
-  for (const chunk of chunks) {
-    body.set(chunk, size);
-    size += chunk.length;
+
+  /** Reports whether more is wanted. */
+  add(chunk: Uint8Array): boolean {
+    this.#chunks.push(chunk);
+    this.#size += chunk.length;
+    return this.#size <= this.#limit;
   }
-  return body;
+
+  join(): Uint8Array {
+    if (this.#chunks.length === 1 && this.#chunks[0]) return this.#chunks[0];
+    const body = new Uint8Array(this.#size);
+    let at = 0;
+    for (const chunk of this.#chunks) {
+      body.set(chunk, at);
+      at += chunk.length;
+    }
+    return body;
+  }
 }

@@ -2,7 +2,7 @@
 
 import { load } from "#load";
 import type { Health } from "./inbox.js";
-import type { Outcome } from "./outcome.js";
+import type { Explanation, Outcome } from "./outcome.js";
 
 export interface Envelope {
   id: string;
@@ -53,6 +53,7 @@ export type StoreFunction = (request: string) => Promise<string>;
 interface Keyed {
   setSecrets(config: string): void;
   maxBodyBytes(): number;
+  explain(body: Uint8Array | undefined, headers: string, now: number): Explanation;
 }
 
 export interface CoreVerifier extends Keyed {
@@ -73,11 +74,13 @@ export interface CoreReceiver extends Keyed {
   finish(claim: number, error?: string): Pending<Answer>;
   /** The addon only: JSON of `[ticket, reply]` for each reply that has come. */
   replies(): Promise<string>;
+  setTime(now: number): void;
   request(json: string): unknown;
 }
 
 export interface CoreSigner {
-  sign(body: Uint8Array, labels: string, now: number): [string, string][];
+  /** Gives the headers, or with a `form` among the labels, a whole request for a test. */
+  sign<Result = [string, string][]>(body: Uint8Array, labels: string, now: number): Result;
 }
 
 export interface Core {
@@ -85,6 +88,8 @@ export interface Core {
   Verifier: new (config: string) => CoreVerifier;
   Receiver: new (config: string, store?: StoreFunction) => CoreReceiver;
   generateSecret(): string;
+  responseHeaders(): [string, string][];
+  sampleEvent(type: string, data: string, id: string | undefined, now: number): string;
   headerSlot(name: string): number | null | undefined;
   bigIntegers(json: Uint8Array): ArrayLike<number>;
   checkStore(address: string, store?: StoreFunction): unknown;

@@ -1,4 +1,5 @@
 import { core } from "./core.js";
+import type { Source } from "./options.js";
 
 type HeaderValue =
   string | number | Uint8Array | readonly (string | Uint8Array)[] | null | undefined;
@@ -21,7 +22,7 @@ export function gather(headers: HeaderSource): Slots {
   if (typeof headers !== "object" || headers === null) {
     throw new TypeError("headers must be an object, a Headers, or pairs of name and value");
   }
-  const slots: Slots = new Array(16);
+  const slots: Slots = new Array(10);
   if (Symbol.iterator in headers) {
     for (const [name, value] of headers) add(slots, known.get(name) ?? learn(name), value);
   } else {
@@ -31,10 +32,14 @@ export function gather(headers: HeaderSource): Slots {
 }
 
 /** @internal */
-export function pack(slots: Slots): string {
-  return slots
-    .map((value) => (value?.includes("\0") ? value.replaceAll("\0", "\ufffd") : value))
-    .join("\0");
+export function pack(slots: Slots, source?: Source): string {
+  let packed = `${field(source?.method)}\0${field(source?.peer)}`;
+  for (const value of slots) packed += `\0${field(value)}`;
+  return packed;
+}
+
+function field(value: string | undefined): string {
+  return value?.includes("\0") ? value.replaceAll("\0", "\ufffd") : (value ?? "");
 }
 
 function learn(name: string): number {

@@ -20,6 +20,14 @@ export interface Logger {
   error(messageOrError: unknown): void;
 }
 
+/** What a server knows about a request, beyond its headers and body. */
+export interface Source {
+  /** The HTTP method. Leave it out if a router has checked it. */
+  method?: string | undefined;
+  /** The address at the other end of the socket, for `allowedSourceIps`. */
+  peer?: string | undefined;
+}
+
 /** Durations are in seconds. */
 export interface VerifierOptions {
   secrets: Secrets;
@@ -41,6 +49,12 @@ export interface ReceiverOptions extends VerifierOptions {
   name: string;
   /** "memory:", "sqlite:PATH", "redis://…", "rediss://…", "postgres://…", or a store of your own. */
   store: string | Store | undefined;
+  /** The addresses and CIDR ranges that may send. Default: any. */
+  allowedSourceIps?: string | readonly string[] | undefined;
+  /** The proxies whose X-Forwarded-For is believed: addresses, CIDR ranges, or "peer". */
+  trustedProxies?: string | readonly string[] | undefined;
+  /** Whether to require RolChat's user agent. It keeps out noise, not attackers. */
+  checkUserAgent?: boolean | undefined;
   /** With "inbox", an event is stored and answered, and `work()` handles it. Default: "inline". */
   mode?: "inline" | "inbox" | undefined;
   /** How long a claim lasts. It is renewed every third of this. Default: 60. */
@@ -55,6 +69,8 @@ export interface ReceiverOptions extends VerifierOptions {
   retryDelay?: number | undefined;
   /** Gets every outcome, a worker's too. It is not awaited, and its own failure is only logged. */
   onOutcome?: ((outcome: Outcome) => unknown) | undefined;
+  /** Stands in for the clock, in tests. The memory store follows it too. */
+  clock?: (() => Time) | undefined;
   /** Default: `console`. With `null`, nothing is logged. */
   logger?: Logger | null | undefined;
 }

@@ -1,5 +1,9 @@
 /** A stable name for what happened to a delivery. */
 export type Code =
+  | "method_not_allowed"
+  | "source_unavailable"
+  | "forbidden_source"
+  | "bad_user_agent"
   | "body_unavailable"
   | "no_handlers"
   | "body_too_large"
@@ -34,6 +38,14 @@ export interface Outcome {
   readonly storeTime: number | null;
   /** The seconds that the handler took, if it ran. */
   readonly handlerTime: number | null;
+}
+
+/** Why a request fails verification. It is for you, and must not be sent back to the sender. */
+export interface Explanation {
+  /** A stable name for each thing that is wrong. There are none if the request verifies. */
+  readonly causes: string[];
+  /** What is wrong, and how to fix it. */
+  readonly hint: string;
 }
 
 /** A request is not a fresh and genuine delivery. */

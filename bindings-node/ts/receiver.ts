@@ -1,4 +1,9 @@
-import { type Body, bytesOf, readBody } from "./body.js";
+import { answerLambda, type LambdaEvent, type LambdaResponse } from "./adapters/aws.js";
+import { routeFastify } from "./adapters/fastify.js";
+import { answerFetch } from "./adapters/fetch.js";
+import { answerHono, type HonoContext } from "./adapters/hono.js";
+import { answerNode, type NodeRequest, type NodeResponse } from "./adapters/node.js";
+import { type Body, bytesOf } from "./body.js";
 import { type CoreReceiver, core } from "./core.js";
 import { type Event, LazyEvent } from "./event.js";
 import { Handlers } from "./handlers.js";
@@ -9,24 +14,50 @@ import {
   optionsObject,
   type ReceiverOptions,
   type Secrets,
+  type Source,
   seconds,
   type Time,
 } from "./options.js";
-import type { Outcome } from "./outcome.js";
+import type { Explanation, Outcome } from "./outcome.js";
 import { storeArguments } from "./own-store.js";
 
-/** Verifies, deduplicates and handles deliveries. */
-export class Receiver {
+/** The events that one handler takes. With no map of types, `data` is unknown. */
+export type EventOf<Events, Type> = Type extends keyof Events & string
+  ? Event<Events[Type], Type>
+  : Event;
+
+/**
+ * Verifies, deduplicates and handles deliveries. `Events` may map each type of event to the type
+ * of its `data`, which is a claim and not a check.
+ */
+export class Receiver<Events = Record<string, unknown>> {
   readonly #core: CoreReceiver;
   readonly #handlers: Handlers;
+  readonly #clock: ReceiverOptions["clock"];
   /** The largest body that is accepted. */
   readonly maxBodyBytes: number;
 
+  /** `Request` to `Response`, for Next.js, Workers, Deno and Bun. Like the rest, it is bound. */
+  readonly fetch: (request: Request, ...platform: unknown[]) => Promise<Response> = (...given) =>
+    answerFetch(this, ...given);
+  /** A Hono handler. */
+  readonly hono: (context: HonoContext) => Promise<Response> = (context) =>
+    answerHono(this, context);
+  /** A listener for node:http, and so an Express handler. Mount it before `express.json()`. */
+  readonly node: (request: NodeRequest, response: NodeResponse) => Promise<void> = (...given) =>
+    answerNode(this, ...given);
+  /** A Fastify plugin: `app.register(receiver.fastify, { prefix: path })`. */
+  readonly fastify: (scope: unknown) => Promise<void> = async (scope) => routeFastify(this, scope);
+  /** A Lambda handler, for API Gateway, a load balancer or a function URL. */
+  readonly awsLambda: (event: LambdaEvent) => Promise<LambdaResponse> = (event) =>
+    answerLambda(this, event);
+
   constructor(options: ReceiverOptions) {
-    const { name, store, logger = console, onOutcome, ...rest } = optionsObject(options);
+    const { name, store, logger = console, onOutcome, clock, ...rest } = optionsObject(options);
     const [address, own] = storeArguments(store);
     this.#core = new (core().Receiver)(configJson(rest, [name ?? "", address]), own);
     this.#handlers = new Handlers(this.#core, logger, onOutcome);
+    this.#clock = clock;
     this.maxBodyBytes = this.#core.maxBodyBytes();
   }
 
@@ -34,8 +65,11 @@ export class Receiver {
    * Adds the handler for a type of event, or with "*" for all the rest. If it throws or rejects,
    * the event is tried again later.
    */
-  on(type: string, handler: (event: Event) => unknown): this {
-    this.#handlers.add(type, handler);
+  on<Type extends (keyof Events & string) | "*">(
+    type: Type,
+    handler: (event: EventOf<Events, Type>) => unknown,
+  ): this {
+    this.#handlers.add(type, handler as (event: Event) => unknown);
     return this;
   }
 
@@ -43,29 +77,21 @@ export class Receiver {
   async handle(
     body: Body | undefined,
     headers: HeaderSource,
-    options?: { now?: Time | undefined },
+    options?: Source & { now?: Time | undefined },
   ): Promise<Outcome> {
     const raw = bytesOf(body, this.maxBodyBytes);
-    const step = this.#core.receive(raw, pack(gather(headers)), seconds(options?.now));
-    return await this.#handlers.run(step, raw);
+    const now = seconds(options?.now ?? this.#clock?.());
+    return await this.#handlers.run(
+      this.#timed().receive(raw, pack(gather(headers), options), now),
+      raw,
+    );
   }
 
-  /** Answers a `Request`. It is bound, so it can be exported as it is. */
-  readonly fetch = async (
-    request: Request,
-    _env?: unknown,
-    context?: unknown,
-  ): Promise<Response> => {
-    const stream = request.body ?? [];
-    const body = request.bodyUsed
-      ? undefined
-      : await readBody(stream as AsyncIterable<Uint8Array>, this.maxBodyBytes);
-    const handling = this.handle(body, request.headers);
-    // A Worker is otherwise stopped when its client hangs up.
-    (context as { waitUntil?(work: unknown): void } | undefined)?.waitUntil?.(handling);
-    const { status, code } = await handling;
-    return new Response(code, { status });
-  };
+  /** Says why a request fails verification. It is slow, and meant for debugging. */
+  explain(body: Body, headers: HeaderSource, options?: { now?: Time | undefined }): Explanation {
+    const now = seconds(options?.now ?? this.#clock?.());
+    return this.#core.explain(bytesOf(body, this.maxBodyBytes), pack(gather(headers)), now);
+  }
 
   /** Replaces the secrets and `rotatingUntil` together, while requests go on. */
   setSecrets(secrets: Secrets, options?: { rotatingUntil?: Time | undefined }): void {
@@ -77,17 +103,17 @@ export class Receiver {
    * finishes those that are running and resolves.
    */
   work(options: WorkOptions = {}): Promise<void> {
-    return work(this.#core, this.#handlers, options);
+    return work(this.#timed(), this.#handlers, options);
   }
 
   /** Runs what is due in the inbox, one event at a time, and gives how many handlers ran. */
   drain(): Promise<number> {
-    return drain(this.#core, this.#handlers);
+    return drain(this.#timed(), this.#handlers);
   }
 
   /** Reports on the store and the inbox. It does not reject. */
   health(): Promise<Health> {
-    return ask(this.#core, "health", null);
+    return ask(this.#timed(), "health", null);
   }
 
   /** Lists up to `limit` dead letters (100 by default), from after the one with this id. */
@@ -104,11 +130,16 @@ export class Receiver {
 
   /** Gives a dead letter, or all of them, a fresh set of attempts. Gives how many. */
   redrive(eventId?: string): Promise<number> {
-    return ask(this.#core, "redrive", eventId ?? null);
+    return ask(this.#timed(), "redrive", eventId ?? null);
   }
 
   /** Deletes a dead letter for good. Gives whether there was one. */
   async discard(eventId: string): Promise<boolean> {
     return (await ask(this.#core, "discard", eventId)) > 0;
+  }
+
+  #timed(): CoreReceiver {
+    if (this.#clock) this.#core.setTime(seconds(this.#clock()));
+    return this.#core;
   }
 }

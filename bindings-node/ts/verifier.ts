@@ -3,7 +3,7 @@ import { type CoreVerifier, core } from "./core.js";
 import { type Event, LazyEvent } from "./event.js";
 import { gather, type HeaderSource, pack, type Slots } from "./headers.js";
 import { configJson, type Secrets, seconds, type Time, type VerifierOptions } from "./options.js";
-import { VerificationError } from "./outcome.js";
+import { type Explanation, VerificationError } from "./outcome.js";
 
 /** Proof that a request was fresh and genuine. It shares the body's bytes, so leave those alone. */
 export interface Delivery {
@@ -41,6 +41,15 @@ export class Verifier {
       : this.#verify(raw, now, first, second, all[this.#slots[2]] ?? "");
     if (typeof result !== "number") throw new VerificationError(result.outcome);
     return new Verified(this.#core, raw as Uint8Array, all, result);
+  }
+
+  /** Says why a request fails. It is slow, and meant for debugging. */
+  explain(body: Body, headers: HeaderSource, options?: { now?: Time | undefined }): Explanation {
+    return this.#core.explain(
+      bytesOf(body, this.#limit),
+      pack(gather(headers)),
+      seconds(options?.now),
+    );
   }
 
   /** Replaces the secrets and `rotatingUntil` together, while requests go on. */

@@ -6,12 +6,12 @@ use pyo3::IntoPyObjectExt as _;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict};
-use rolchat_webhooks_core::{DeadLetter, Health, Rejection};
+use rolchat_webhooks_core::{DeadLetter, Header, Health, Rejection, Source, Time};
 use rolchat_webhooks_stores::native::{self, Native};
 use rolchat_webhooks_stores::{self as stores, Step};
 
 use crate::call::{Call, Once};
-use crate::convert::{self, LARGE_BODY, Moment, or_now, store_error, value_error};
+use crate::convert::{self, LARGE_BODY, Moment, store_error, value_error};
 use crate::event::{Event, Outcome};
 use crate::{secret, store};
 
@@ -59,15 +59,20 @@ impl Engine {
         &self,
         body: &Bound<'_, PyAny>,
         headers: &Bound<'_, PyAny>,
+        method: Option<String>,
+        peer: Option<String>,
         now: Option<Moment>,
         on_loop: bool,
     ) -> PyResult<Call> {
-        let (engine, headers, now) = (self.0.clone(), crate::headers::read(headers)?, or_now(now));
+        let (engine, headers, now) =
+            (self.0.clone(), crate::headers::read(headers, Header::from_name)?, self.now(now));
         let body = convert::body(body).map(|bytes| Arc::new(PyBackedBytes::from(bytes)));
         let offload = on_loop && body.as_ref().is_some_and(|body| body.len() >= LARGE_BODY);
         let (rules, bytes) = (engine.clone(), body.clone());
-        let screen =
-            move || rules.receiver().screen(bytes.as_ref().map(|bytes| &***bytes), headers, now);
+        let screen = move || {
+            let source = Source { method: method.as_deref(), peer: peer.as_deref() };
+            rules.receiver().screen(bytes.as_ref().map(|bytes| &***bytes), headers, source, now)
+        };
         let work = async move {
             let screened = if offload {
                 native::unblock(screen).await.map_err(Rejection::from).flatten()
@@ -80,6 +85,19 @@ impl Engine {
             }
         };
         Ok(Call::new(work, |py, step| next_step(py, step, body.map(|body| body.clone_ref(py)))))
+    }
+
+    fn explain<'py>(
+        &self,
+        body: &Bound<'py, PyAny>,
+        headers: &Bound<'py, PyAny>,
+        now: Option<Moment>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        crate::verifier::explain(self.0.receiver().verifier(), body, headers, self.now(now))
+    }
+
+    fn set_time(&self, now: Moment) {
+        self.0.clock().set(now.0);
     }
 
     fn worker(&self, concurrency: Option<i64>) -> PyResult<Worker> {
@@ -132,6 +150,12 @@ impl Engine {
         Call::new(async move { engine.discard(&id).await }, |py, found| {
             found.map_err(store_error)?.into_py_any(py)
         })
+    }
+}
+
+impl Engine {
+    fn now(&self, given: Option<Moment>) -> Time {
+        given.map_or_else(|| self.0.clock().now(), |Moment(time)| time)
     }
 }
 

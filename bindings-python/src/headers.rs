@@ -10,8 +10,13 @@ use rolchat_webhooks_core::{Header, Headers};
 
 /// From a dict, anything with `items()`, or a list of pairs.
 #[inline]
-pub(crate) fn read(given: &Bound<'_, PyAny>) -> PyResult<Headers> {
-    if let Some(headers) = given.cast_exact::<PyDict>().ok().and_then(read_plain) {
+pub(crate) fn read(
+    given: &Bound<'_, PyAny>,
+    recognise: impl Fn(&[u8]) -> Option<Header>,
+) -> PyResult<Headers> {
+    if let Some(headers) =
+        given.cast_exact::<PyDict>().ok().and_then(|dict| read_plain(dict, &recognise))
+    {
         return Ok(headers);
     }
     let mut headers = Headers::default();
@@ -23,7 +28,9 @@ pub(crate) fn read(given: &Bound<'_, PyAny>) -> PyResult<Headers> {
     };
     for pair in pairs.try_iter().map_err(unusable)? {
         let [name, value]: [Bound<'_, PyAny>; 2] = pair?.extract().map_err(unusable)?;
-        add(&mut headers, &name, &value)?;
+        if let Some(header) = spelling(&name).and_then(&recognise) {
+            add(&mut headers, header, &value)?;
+        }
     }
     Ok(headers)
 }
@@ -32,7 +39,10 @@ pub(crate) fn read(given: &Bound<'_, PyAny>) -> PyResult<Headers> {
 /// ABI takes six calls an item, and as long in all as hashing a small body.
 #[inline]
 #[expect(unsafe_code, reason = "borrows the dict's items")]
-fn read_plain(dict: &Bound<'_, PyDict>) -> Option<Headers> {
+fn read_plain(
+    dict: &Bound<'_, PyDict>,
+    recognise: &impl Fn(&[u8]) -> Option<Header>,
+) -> Option<Headers> {
     let (py, mut headers) = (dict.py(), Headers::default());
     let (mut position, mut name, mut value) = (0, ptr::null_mut(), ptr::null_mut());
     // SAFETY: this thread holds the interpreter's lock, which the stable ABI always has, and runs no
@@ -45,19 +55,21 @@ fn read_plain(dict: &Bound<'_, PyDict>) -> Option<Headers> {
         let (name, value) =
             unsafe { (Borrowed::from_ptr(py, name), Borrowed::from_ptr(py, value)) };
         let name = name.cast_exact::<PyString>().ok()?;
-        if let Some(header) = Header::from_name(name.to_str().ok()?.as_bytes()) {
+        if let Some(header) = recognise(name.to_str().ok()?.as_bytes()) {
             headers.add(header, value.cast_exact::<PyString>().ok()?.to_str().ok()?);
         }
     }
     Some(headers)
 }
 
-fn add(headers: &mut Headers, name: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) -> PyResult<()> {
-    let name = match name.cast::<PyString>() {
+fn spelling<'a>(name: &'a Bound<'_, PyAny>) -> Option<&'a [u8]> {
+    match name.cast::<PyString>() {
         Ok(text) => text.to_str().ok().map(str::as_bytes),
         Err(_) => name.cast::<PyBytes>().ok().map(PyBytesMethods::as_bytes),
-    };
-    let Some(header) = name.and_then(Header::from_name) else { return Ok(()) };
+    }
+}
+
+fn add(headers: &mut Headers, header: Header, value: &Bound<'_, PyAny>) -> PyResult<()> {
     if let Ok(text) = value.cast::<PyString>() {
         headers.add(header, &text.to_string_lossy());
     } else if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {

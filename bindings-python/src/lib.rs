@@ -23,10 +23,16 @@ mod _core {
         engine::{Claim, Engine, Worker},
         event::{Event, Outcome},
         secret::{Secret, generate_secret},
-        signer::Signer,
+        signer::{Signer, rehearse, sample_event},
         store::check_store,
         verifier::{Delivery, Verifier},
     };
+
+    #[pymodule_export]
+    const BODY_WAIT: u64 = rolchat_webhooks_core::BODY_WAIT.as_secs();
+
+    #[pymodule_export]
+    const RESPONSE_HEADERS: [(&str, &str); 2] = rolchat_webhooks_core::Outcome::HEADERS;
 
     #[pymodule_export]
     #[expect(non_upper_case_globals, reason = "Python's name for it")]

@@ -36,3 +36,30 @@ impl Signer {
         headers.map_err(value_error)?.into_py_dict(py)
     }
 }
+
+#[pyfunction]
+pub(crate) fn sample_event(
+    kind: &str,
+    data: &str,
+    id: Option<&str>,
+    now: Moment,
+) -> PyResult<String> {
+    core::sample_event(kind, data, id, now.0).map_err(value_error)
+}
+
+#[pyfunction]
+pub(crate) fn rehearse<'py>(
+    signer: &Signer,
+    form: &Bound<'py, PyAny>,
+    body: &[u8],
+    id: Option<&str>,
+    attempt: u32,
+    now: Moment,
+) -> PyResult<(String, Vec<u8>, Bound<'py, PyDict>)> {
+    let labels = Labels { id, attempt: Some(attempt) };
+    let made = signer
+        .0
+        .rehearse(pythonize::depythonize(form)?, body, labels, now.0)
+        .map_err(value_error)?;
+    Ok((made.id, made.body, made.headers.into_py_dict(form.py())?))
+}

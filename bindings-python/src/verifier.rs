@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict};
-use rolchat_webhooks_core::{self as core, Rejection};
+use rolchat_webhooks_core::{self as core, Header, Rejection, Time};
 
 use crate::convert::{self, Moment, hashing, or_now, value_error, verification_error};
 use crate::event::Event;
@@ -30,13 +30,24 @@ impl Verifier {
         headers: &Bound<'_, PyAny>,
         now: Option<Moment>,
     ) -> PyResult<Delivery> {
-        let (py, headers, now) = (body.py(), crate::headers::read(headers)?, or_now(now));
+        let (py, headers, now) =
+            (body.py(), crate::headers::read(headers, Header::for_verifying)?, or_now(now));
         let body =
             convert::body(body).ok_or(Rejection::BodyUnavailable).map_err(verification_error)?;
         let body = PyBackedBytes::from(body);
         hashing(py, body.len(), || self.0.verify(body, headers, now))
             .map(Delivery)
             .map_err(verification_error)
+    }
+
+    #[pyo3(signature = (body, headers, *, now = None))]
+    fn explain<'py>(
+        &self,
+        body: &Bound<'py, PyAny>,
+        headers: &Bound<'py, PyAny>,
+        now: Option<Moment>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        explain(&self.0, body, headers, or_now(now))
     }
 
     #[pyo3(signature = (secrets, *, rotating_until = None))]
@@ -49,6 +60,18 @@ impl Verifier {
             .set_secrets(secret::secrets(secrets)?, rotating_until.map(|time| time.0))
             .map_err(value_error)
     }
+}
+
+pub(crate) fn explain<'py>(
+    verifier: &core::Verifier,
+    body: &Bound<'py, PyAny>,
+    headers: &Bound<'py, PyAny>,
+    now: Time,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, headers) = (body.py(), crate::headers::read(headers, Header::for_verifying)?);
+    let body = convert::body(body).map(PyBackedBytes::from);
+    let found = py.detach(|| verifier.explain(body.as_deref(), &headers, now));
+    py.import("rolchat_webhooks")?.call_method1("Explanation", (found.causes, found.hint))
 }
 
 /// Proof that a request was fresh and genuine.

@@ -23,6 +23,7 @@
 //! the signature. [`Signer`] signs requests. Outcomes are logged through the `log` crate.
 
 mod builder;
+mod http;
 mod inbox;
 mod receiver;
 mod signer;
@@ -33,9 +34,9 @@ pub use builder::Builder;
 pub use bytes::Bytes;
 pub use receiver::Receiver;
 pub use rolchat_webhooks_core::{
-    Code, DataError, DeadLetter, Delivery, Envelope, Error, Header, HeaderFault, Health, Labels,
-    Level, MAX_NESTING, Mode, Options, Outcome, Rejection, Scheme, Secret, Secrets, Time,
-    generate_secret,
+    Code, DataError, DeadLetter, Delivery, Envelope, Error, Explanation, Header, HeaderFault,
+    Health, Labels, Level, MAX_NESTING, Mode, Options, Outcome, Rejection, Scheme, Secret, Secrets,
+    Time, generate_secret,
 };
 pub use signer::Signer;
 pub use verifier::Verifier;

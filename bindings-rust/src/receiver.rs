@@ -7,9 +7,10 @@ use std::time::SystemTime;
 
 use futures_util::FutureExt as _;
 use futures_util::future::BoxFuture;
+use rolchat_webhooks_core::{Headers, Source};
 use rolchat_webhooks_stores::{Engine, Step};
 
-use crate::{BoxError, Bytes, Error, Event, Level, Outcome, Rejection, Secrets, Time};
+use crate::{BoxError, Bytes, Error, Event, Explanation, Level, Outcome, Rejection, Secrets, Time};
 
 pub(crate) type Handler =
     Box<dyn Fn(Event) -> BoxFuture<'static, Result<(), BoxError>> + Send + Sync>;
@@ -48,16 +49,17 @@ impl Receiver {
         now: impl Into<Time>,
     ) -> Outcome {
         let (body, headers) = (body.into(), headers.into_iter().collect());
-        match self.engine.receiver().screen(Some(&body), headers, now.into()) {
-            Ok(candidate) => {
-                let this = self.clone();
-                detached(
-                    async move { this.run(this.engine.clone().admit(candidate).await, body).await },
-                )
-                .await
-            }
-            Err(rejection) => self.report(rejection.into()),
-        }
+        self.receive(Some(body), headers, Source::default(), now.into()).await
+    }
+
+    /// Says why a request fails verification. It is slow, and meant for debugging.
+    pub fn explain(
+        &self,
+        body: impl AsRef<[u8]>,
+        headers: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
+    ) -> Explanation {
+        let (headers, now) = (headers.into_iter().collect(), self.engine.clock().now());
+        self.engine.receiver().verifier().explain(Some(body.as_ref()), &headers, now)
     }
 
     /// Replaces the secrets and `rotating_until` together, while requests go on.
@@ -76,6 +78,23 @@ impl Receiver {
     #[must_use]
     pub fn max_body_bytes(&self) -> usize {
         self.engine.receiver().verifier().max_body_bytes()
+    }
+
+    pub(crate) async fn receive(
+        &self,
+        body: Option<Bytes>,
+        headers: Headers,
+        source: Source<'_>,
+        now: Time,
+    ) -> Outcome {
+        match self.engine.receiver().screen(body.as_deref(), headers, source, now) {
+            Ok(candidate) => {
+                let (this, admitting) = (self.clone(), self.engine.clone().admit(candidate));
+                detached(async move { this.run(admitting.await, body.unwrap_or_default()).await })
+                    .await
+            }
+            Err(rejection) => self.report(rejection.into()),
+        }
     }
 
     pub(crate) async fn run(&self, step: Step, body: Bytes) -> Outcome {

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use crate::{Delivery, Error, Options, Rejection, Secrets, Time};
+use crate::{Delivery, Error, Explanation, Options, Rejection, Secrets, Time};
 
 /// Checks freshness and the signature, with no I/O and no parsing. It does not stop replays or
 /// duplicates; a [`crate::Receiver`] does.
@@ -59,6 +59,16 @@ impl Verifier {
         now: impl Into<Time>,
     ) -> Result<Delivery<Body>, Rejection> {
         self.0.verify(body, headers.into_iter().collect(), now.into())
+    }
+
+    /// Says why a request that arrived at `time` fails. It is slow, and meant for debugging.
+    pub fn explain(
+        &self,
+        body: impl AsRef<[u8]>,
+        headers: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
+        time: impl Into<Time>,
+    ) -> Explanation {
+        self.0.explain(Some(body.as_ref()), &headers.into_iter().collect(), time.into())
     }
 
     /// Replaces the secrets and `rotating_until` together, while requests go on.

@@ -1,4 +1,4 @@
-//! JavaScript as the engine's runtime, and values on their way to it.
+//! JavaScript as the engine's runtime.
 //!
 //! The engine asks for futures that can move between threads. Here there is one thread, and
 //! `SendWrapper` says so.
@@ -9,11 +9,10 @@ use futures_channel::oneshot;
 use futures_util::FutureExt as _;
 use futures_util::future::BoxFuture;
 use js_sys::{Function, Promise};
-use rolchat_webhooks_bridge::{self as bridge, Failure, OwnStore, Reply};
+use rolchat_webhooks_bridge::{self as bridge, OwnStore, Reply};
 use rolchat_webhooks_core::Time;
 use rolchat_webhooks_stores::Runtime;
 use send_wrapper::SendWrapper;
-use serde::Serialize as _;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, future_to_promise, spawn_local};
 
@@ -72,14 +71,5 @@ pub(crate) fn own_store(function: Function) -> OwnStore {
 }
 
 pub(crate) fn promise(work: BoxFuture<'static, bridge::Result<Reply>>) -> Promise {
-    future_to_promise(work.map(value))
-}
-
-pub(crate) fn value(reply: bridge::Result<Reply>) -> Result<JsValue, JsValue> {
-    let serializer = serde_wasm_bindgen::Serializer::new().serialize_missing_as_null(true);
-    Ok(reply.map_err(thrown)?.serialize(&serializer)?)
-}
-
-pub(crate) fn thrown(failure: Failure) -> JsValue {
-    JsError::new(&failure.to_string()).into()
+    future_to_promise(work.map(crate::value))
 }

@@ -8,6 +8,14 @@ use serde::{Serialize, Serializer};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Code {
+    /// The method is not POST.
+    MethodNotAllowed,
+    /// The sender's address is needed, and cannot be had.
+    SourceUnavailable,
+    /// The sender's address is not allowed.
+    ForbiddenSource,
+    /// The user agent is not RolChat's.
+    BadUserAgent,
     /// A framework consumed or parsed the body.
     BodyUnavailable,
     /// No handler is registered at all.
@@ -47,6 +55,10 @@ impl Code {
     #[must_use]
     pub const fn as_str(self) -> &'static str {
         match self {
+            Self::MethodNotAllowed => "method_not_allowed",
+            Self::SourceUnavailable => "source_unavailable",
+            Self::ForbiddenSource => "forbidden_source",
+            Self::BadUserAgent => "bad_user_agent",
             Self::BodyUnavailable => "body_unavailable",
             Self::NoHandlers => "no_handlers",
             Self::BodyTooLarge => "body_too_large",

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
+use crate::json::string_length;
+
 /// How many arrays and objects `data` may have inside one another.
 pub const MAX_NESTING: usize = 100;
 
@@ -101,14 +103,7 @@ fn outside_strings(json: &[u8]) -> impl Iterator<Item = Range<usize>> {
     std::iter::from_fn(move || {
         let rest = json.get(at..)?;
         let span = at..at + rest.iter().position(|byte| *byte == b'"').unwrap_or(rest.len());
-        at = span.end + 1;
-        while let Some(stop) = json.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-            at += stop + 1;
-            if json.get(at - 1) == Some(&b'"') {
-                break;
-            }
-            at += 1;
-        }
+        at = span.end + string_length(json.get(span.end..)?);
         Some(span)
     })
 }

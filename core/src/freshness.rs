@@ -31,9 +31,13 @@ pub(crate) fn skew(timestamp: u64, now: u64) -> i32 {
     if timestamp > now { -distance } else { distance }
 }
 
+pub(crate) fn is_milliseconds(timestamp: u64, now: u64) -> bool {
+    (now / 2..now.saturating_mul(2)).contains(&(timestamp / 1000))
+}
+
 /// Says how a stale timestamp is off, and what to do about it.
 pub(crate) fn hint(timestamp: u64, now: u64, tolerance: u64) -> String {
-    if (timestamp / 1000).abs_diff(now) <= tolerance.max(86_400) {
+    if is_milliseconds(timestamp, now) {
         return "the timestamp is in milliseconds; the sender must use Unix seconds".into();
     }
     let skew = timestamp.abs_diff(now);

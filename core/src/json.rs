@@ -38,6 +38,19 @@ pub(crate) fn string(json: &str) -> Option<Cow<'_, str>> {
     Some(decoded.map_or(Cow::Borrowed(inner), Cow::Owned))
 }
 
+/// The length of the string that `json` starts with, quotes included. It is at least 1.
+pub(crate) fn string_length(json: &[u8]) -> usize {
+    let mut at = 1;
+    while let Some(stop) = json.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        at += stop + 1;
+        if json.get(at - 1) == Some(&b'"') {
+            break;
+        }
+        at += 1;
+    }
+    at
+}
+
 struct Members<'n, const N: usize>([&'n str; N]);
 
 impl<'a, const N: usize> Members<'_, N> {

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, de};
 
-use crate::{Error, Scheme, Time};
+use crate::{Error, Scheme, Time, source};
+
+/// The most that any duration may be.
+pub(crate) const LONGEST: Duration = Duration::from_secs(86_400);
 
 /// How a verifier or receiver behaves. A verifier reads the first five fields only.
 ///
@@ -23,6 +26,16 @@ pub struct Options {
     pub rotating_until: Option<Time>,
     /// Where the body holds a unique id, such as `order.id` or `items.0.id`.
     pub id_path: Option<String>,
+
+    /// The addresses and CIDR ranges that may send. Default: any.
+    #[serde(deserialize_with = "source::list")]
+    pub allowed_source_ips: Option<Vec<String>>,
+    /// The proxies whose `X-Forwarded-For` is believed: addresses, CIDR ranges, or `peer` for
+    /// whatever connects to this server directly.
+    #[serde(deserialize_with = "source::list")]
+    pub trusted_proxies: Vec<String>,
+    /// Whether to require RolChat's user agent. It keeps out noise, not attackers.
+    pub check_user_agent: bool,
 
     /// Whether handlers run before or after the answer.
     pub mode: Mode,
@@ -50,6 +63,9 @@ impl Default for Options {
             max_body_bytes: 5 << 20,
             rotating_until: None,
             id_path: None,
+            allowed_source_ips: None,
+            trusted_proxies: Vec::new(),
+            check_user_agent: false,
             mode: Mode::Inline,
             lease: Duration::from_secs(60),
             lease_cap: Duration::from_secs(900),
@@ -74,7 +90,6 @@ impl Options {
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
-        const DAY: Duration = Duration::from_secs(86_400);
         let shortest = Duration::from_millis(10);
         for (name, value, least) in [
             ("tolerance", self.tolerance, Duration::from_secs(1)),
@@ -83,8 +98,8 @@ impl Options {
             ("store_timeout", self.store_timeout, shortest),
             ("retry_delay", self.retry_delay, Duration::ZERO),
         ] {
-            if !(least..=DAY).contains(&value) {
-                return Err(Error::invalid(name, format!("must be from {least:?} to {DAY:?}")));
+            if !(least..=LONGEST).contains(&value) {
+                return Err(Error::invalid(name, format!("must be from {least:?} to {LONGEST:?}")));
             }
         }
         if self.max_body_bytes == 0 {

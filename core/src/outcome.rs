@@ -59,6 +59,10 @@ impl Outcome {
         Self::accepted(Code::Duplicate, "this event was accepted before, and is not handled again")
     }
 
+    /// The headers of any response whose body is an outcome's code.
+    pub const HEADERS: [(&'static str, &'static str); 2] =
+        [("content-type", "text/plain"), ("allow", "POST")];
+
     /// Names the event.
     pub fn about(mut self, event: &Envelope) -> Self {
         self.event_id = Some(event.id.clone());

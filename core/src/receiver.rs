@@ -1,17 +1,25 @@
 //! The receiver's decisions before it asks the store.
 
+use std::time::Duration;
+
 use crate::candidate::{Candidate, Plan};
 use crate::envelope::IdSource;
 use crate::routes::Routes;
+use crate::source::Gate;
 use crate::time::millis;
 use crate::{
     Admission, Entry, Error, Header, Headers, Inbox, Keys, Mode, Options, Rejection, Scheme,
-    Secrets, StoreError, Time, Verifier, keys, owner_token,
+    Secrets, Source, StoreError, Time, Verifier, keys, owner_token,
 };
+
+/// How long an adapter waits for a body to start, where it cannot tell that something else has
+/// read it. It leaves time to answer before RolChat gives up.
+pub const BODY_WAIT: Duration = Duration::from_secs(5);
 
 /// Decides what to ask a store about a request. It does not hold the store or the handlers.
 #[derive(Debug)]
 pub struct Receiver {
+    gate: Gate,
     verifier: Verifier,
     pub(crate) options: Options,
     pub(crate) keys: Keys,
@@ -24,8 +32,8 @@ impl Receiver {
     /// # Errors
     /// If a secret, the name or an option cannot be used.
     pub fn new(secrets: Secrets, name: &str, options: Options) -> Result<Self, Error> {
-        let verifier = Verifier::new(secrets, &options)?;
-        Ok(Self { verifier, options, keys: Keys::new(name)?, routes: Routes::default() })
+        let (verifier, gate) = (Verifier::new(secrets, &options)?, Gate::new(&options)?);
+        Ok(Self { gate, verifier, options, keys: Keys::new(name)?, routes: Routes::default() })
     }
 
     /// Routes a type of event, or `"*"` for the rest. Handlers are numbered from 0, in order.
@@ -44,8 +52,10 @@ impl Receiver {
         &self,
         body: Option<&[u8]>,
         headers: Headers,
+        source: Source<'_>,
         now: Time,
     ) -> Result<Candidate, Rejection> {
+        self.gate.check(source, &headers)?;
         let body = body.ok_or(Rejection::BodyUnavailable)?;
         // An inbox's handlers may live in another process.
         if self.options.mode == Mode::Inline && self.routes.is_empty() {
@@ -56,7 +66,7 @@ impl Receiver {
             .then(|| delivery.headers.get(Header::Nonce))
             .transpose()
             .map_err(|fault| Rejection::MissingHeader(Header::Nonce, fault))?;
-        let (envelope, source) =
+        let (envelope, id_source) =
             delivery.reader.read(body, &delivery.headers, delivery.timestamp())?;
 
         let event = keys::plain_or_digest(&envelope.id);
@@ -70,7 +80,7 @@ impl Receiver {
                 [&event, " ", &owner].concat(),
             ));
         }
-        if source == IdSource::Header {
+        if id_source == IdSource::Header {
             // Anyone who has seen this request could send it under a new id. Its MAC they cannot
             // change, so the MAC is bound to the first id that it comes with.
             guards.push(self.guard("mac", &delivery.signature.fingerprint(), event.to_string()));

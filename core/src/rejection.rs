@@ -1,6 +1,8 @@
 //! Every way in which a delivery is not accepted, with the status that makes RolChat do the
 //! right thing: it gives up on a 4xx and retries a 5xx.
 
+use std::net::IpAddr;
+
 use crate::{Code, Header, HeaderFault, StoreError, freshness};
 
 /// Why a delivery was not accepted. It displays as a hint that names the fix, and never holds a
@@ -8,10 +10,28 @@ use crate::{Code, Header, HeaderFault, StoreError, freshness};
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Rejection {
+    /// The method is not POST.
+    #[error("webhooks are sent with POST; if this was one, look for a redirect on its way here")]
+    MethodNotAllowed,
+    /// There is an allowlist, but no address to hold against it.
+    #[error(
+        "allowed_source_ips is set, but the sender's address is unknown; pass the peer's \
+         address, or put \"peer\" in trusted_proxies, and have your proxy send X-Forwarded-For"
+    )]
+    SourceUnavailable,
+    /// The sender's address, if it could be read, is not on the allowlist.
+    #[error(
+        "{} is not in allowed_source_ips; if it is a proxy of yours, add it to trusted_proxies",
+        .0.map_or_else(|| "the sender's address".into(), |address| address.to_string())
+    )]
+    ForbiddenSource(Option<IpAddr>),
+    /// The user agent is not RolChat's.
+    #[error("the user agent is not RolChat's; if a proxy replaces it, turn check_user_agent off")]
+    BadUserAgent,
     /// Something read or parsed the body before we saw it.
     #[error(
         "the raw body is gone, because a framework read or parsed it first; pass the bytes as \
-         they arrived, and keep body parsers away from this route"
+         they arrived, and put this route before any body parser, such as express.json()"
     )]
     BodyUnavailable,
     /// Answering 200 would drop the event.
@@ -42,7 +62,7 @@ pub enum Rejection {
     /// No secret gives this signature.
     #[error(
         "the signature does not match; check that the secret is this subscription's, and that \
-         the body is passed byte for byte as it arrived"
+         the body is passed byte for byte as it arrived; explain() can find the cause"
     )]
     WrongSignature,
     /// No secret gives this signature, but a new one is on its way.
@@ -101,6 +121,10 @@ impl Rejection {
 
     fn answer(&self) -> (u16, Code) {
         match self {
+            Self::MethodNotAllowed => (405, Code::MethodNotAllowed),
+            Self::SourceUnavailable => (500, Code::SourceUnavailable),
+            Self::ForbiddenSource(_) => (403, Code::ForbiddenSource),
+            Self::BadUserAgent => (403, Code::BadUserAgent),
             Self::BodyUnavailable => (500, Code::BodyUnavailable),
             Self::NoHandlers => (500, Code::NoHandlers),
             Self::BodyTooLarge { .. } => (413, Code::BodyTooLarge),

@@ -38,6 +38,10 @@ impl Secret {
         self
     }
 
+    pub(crate) fn as_bytes(&self) -> &[u8] {
+        &self.key
+    }
+
     fn problem(&self) -> Option<&'static str> {
         let key = self.key.as_slice();
         let wrapped = |(open, close): (&str, &str)| {
@@ -134,6 +138,10 @@ impl Keyring {
             ring.push((secret, key));
         }
         Ok(Self(ring))
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = &(Secret, Key)> {
+        self.0.iter()
     }
 
     /// The keys that have not expired, newest first, each with its index in the list.

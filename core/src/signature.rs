@@ -6,7 +6,7 @@ use hmac::{Hmac, KeyInit as _, Mac as _};
 use sha2::Sha256;
 use subtle::ConstantTimeEq as _;
 
-use crate::{HeaderFault, Scheme};
+use crate::{HeaderFault, Headers, Rejection, Scheme};
 
 const PREFIX: &str = "sha256=";
 
@@ -51,7 +51,14 @@ pub(crate) struct Signature([u8; 32]);
 
 impl Signature {
     #[inline]
-    pub(crate) fn parse(header: &str, scheme: Scheme) -> Result<Self, HeaderFault> {
+    pub(crate) fn read(headers: &Headers, scheme: Scheme) -> Result<Self, Rejection> {
+        let header = scheme.signature_header();
+        let parsed = headers.get(header).and_then(|value| Self::parse(value, scheme));
+        parsed.map_err(|fault| Rejection::BadSignature(header, fault))
+    }
+
+    #[inline]
+    fn parse(header: &str, scheme: Scheme) -> Result<Self, HeaderFault> {
         let malformed = HeaderFault::Malformed("sha256= and 64 hex digits");
         let digits = match (header.strip_prefix(PREFIX), scheme) {
             (Some(digits), _) => digits,

@@ -1,7 +1,7 @@
 //! The headers that make a request a RolChat request.
 
 use crate::envelope::signed_id;
-use crate::header::MAX_VALUE_BYTES;
+use crate::headers::MAX_VALUE_BYTES;
 use crate::secret::Keyring;
 use crate::{Error, Header, Scheme, Secrets, Time, keys, random};
 
@@ -65,7 +65,7 @@ impl Signer {
         Ok(headers)
     }
 
-    fn id(&self, body: &[u8], chosen: Option<&str>, now: Time) -> Result<String, Error> {
+    pub(crate) fn id(&self, body: &[u8], chosen: Option<&str>, now: Time) -> Result<String, Error> {
         match (chosen.map(str::trim), self.scheme) {
             (Some(id), _) if fits_header(id) => Ok(id.into()),
             (Some(_), _) => Err(Error::invalid(

@@ -13,16 +13,16 @@ use crate::{Error, Event, Header, Headers, Options, Rejection, Secrets, Time, fr
 /// Checks that a request is fresh and genuine. It does not parse, and does not stop replays.
 #[derive(Debug)]
 pub struct Verifier {
-    trust: ArcSwap<Trust>,
+    pub(crate) trust: ArcSwap<Trust>,
     tolerance: u64,
     max_body_bytes: usize,
-    reader: Reader,
+    pub(crate) reader: Reader,
 }
 
 /// What changes during a rotation.
 #[derive(Debug)]
-struct Trust {
-    keyring: Keyring,
+pub(crate) struct Trust {
+    pub(crate) keyring: Keyring,
     rotating_until: Option<Time>,
 }
 
@@ -79,21 +79,24 @@ impl Verifier {
         Ok(Delivery { body, timestamp, headers, signature, proof, reader: self.reader.clone() })
     }
 
-    fn check(
+    pub(crate) fn check(
         &self,
         bytes: &[u8],
         headers: &Headers,
         now: Time,
     ) -> Result<(u64, Signature, Proof), Rejection> {
-        if bytes.len() > self.max_body_bytes {
+        // An empty body may be one that was left unread, or that something else has read.
+        let announced = || headers.get(Header::ContentLength).ok()?.parse().ok();
+        let size = if bytes.is_empty() { announced().unwrap_or(0) } else { bytes.len() };
+        if size > self.max_body_bytes {
             return Err(Rejection::BodyTooLarge { limit: self.max_body_bytes });
         }
-        if bytes.is_empty() && announces_body(headers) {
+        if size > bytes.len() {
             return Err(Rejection::BodyUnavailable);
         }
         let stamp = headers.get(Header::Timestamp).map_err(Rejection::BadTimestamp)?;
         let timestamp = freshness::check(stamp, now, self.tolerance)?;
-        let signature = self.signature(headers)?;
+        let signature = Signature::read(headers, self.reader.scheme)?;
 
         let trust = self.trust.load();
         let matched =
@@ -122,24 +125,11 @@ impl Verifier {
         headers: Headers,
     ) -> Result<Delivery<Body>, Rejection> {
         let stamp = headers.get(Header::Timestamp).map_err(Rejection::BadTimestamp)?;
-        let (timestamp, signature) = (freshness::parse(stamp)?, self.signature(&headers)?);
+        let (timestamp, signature) =
+            (freshness::parse(stamp)?, Signature::read(&headers, self.reader.scheme)?);
         let proof = Proof { skew: 0, secret_index: 0 };
         Ok(Delivery { body, timestamp, headers, signature, proof, reader: self.reader.clone() })
     }
-
-    #[inline]
-    fn signature(&self, headers: &Headers) -> Result<Signature, Rejection> {
-        let scheme = self.reader.scheme;
-        let header = scheme.signature_header();
-        headers
-            .get(header)
-            .and_then(|value| Signature::parse(value, scheme))
-            .map_err(|fault| Rejection::BadSignature(header, fault))
-    }
-}
-
-fn announces_body(headers: &Headers) -> bool {
-    headers.get(Header::ContentLength).is_ok_and(|value| value.parse::<u64>().is_ok_and(|n| n > 0))
 }
 
 /// Proof that a request was fresh and genuine. Only this can be parsed.

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rolchat_webhooks_core::{
     Code, Data, Headers, Labels, MAX_NESTING, Options, Outcome, Receiver, Rejection, Scheme,
-    Signer, Time, Verifier, generate_secret,
+    Signer, Source, Time, Verifier, generate_secret,
 };
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
@@ -116,7 +116,7 @@ proptest! {
         headers[which].1 = junk;
         let receiver = Receiver::new(SECRET.into(), "n", Options::default()).unwrap();
         receiver.on("*").unwrap();
-        match receiver.screen(Some(body), Headers::from_iter(headers), NOW) {
+        match receiver.screen(Some(body), Headers::from_iter(headers), Source::default(), NOW) {
             Err(rejection) => prop_assert!((400..=401).contains(&rejection.status())),
             Ok(candidate) => {
                 prop_assert!(which >= 2, "the timestamp and the signature are signed");

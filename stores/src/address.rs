@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rolchat_webhooks_core::{Error, Keys, Store};
 
-use crate::Runtime;
+use crate::Clock;
 use crate::memory::Memory;
 
 /// An address such as `sqlite:webhooks.db`, or a store of your own in an [`Arc`].
@@ -20,11 +20,7 @@ impl StoreSource {
     /// Opens a file at once, so that a wrong path fails at start-up. A server is not contacted
     /// until it is needed. No error repeats an address, which may hold a password.
     #[cfg_attr(not(feature = "redis"), expect(unused_variables, reason = "Redis alone needs keys"))]
-    pub(crate) fn open(
-        self,
-        keys: &Keys,
-        runtime: &'static dyn Runtime,
-    ) -> Result<Arc<dyn Store>, Error> {
+    pub(crate) fn open(self, keys: &Keys, clock: Clock) -> Result<Arc<dyn Store>, Error> {
         let address = match self {
             Self::Own(store) => return Ok(store),
             Self::Address(address) => address,
@@ -33,7 +29,7 @@ impl StoreSource {
         let (kind, rest) = address.split_once(':').unwrap_or_default();
         let kind = kind.to_ascii_lowercase();
         let opened: Result<Arc<dyn Store>, String> = match kind.as_str() {
-            "memory" => Memory::open(rest, runtime).map(|store| Arc::new(store) as _),
+            "memory" => Memory::open(rest, clock).map(|store| Arc::new(store) as _),
             #[cfg(feature = "sqlite")]
             "sqlite" => crate::sqlite::Sqlite::open(rest).map(|store| Arc::new(store) as _),
             #[cfg(feature = "redis")]

@@ -12,13 +12,14 @@ use rolchat_webhooks_core::{
 use crate::claim::{Ending, Hold};
 use crate::fork::PerProcess;
 use crate::runtime::within;
-use crate::{Claim, Runtime, Step, StoreSource};
+use crate::{Claim, Clock, Runtime, Step, StoreSource};
 
 /// A receiver with its store. Its futures run on any executor.
 pub struct Engine {
     pub(crate) receiver: Receiver,
     pub(crate) store: Arc<dyn Store>,
     pub(crate) runtime: &'static dyn Runtime,
+    clock: Clock,
     /// Wakes this process's idle workers before their next poll.
     pub(crate) arrivals: PerProcess<Event>,
 }
@@ -36,17 +37,24 @@ impl Engine {
         runtime: &'static dyn Runtime,
     ) -> Result<Arc<Self>, Error> {
         let receiver = Receiver::new(secrets, name, options)?;
-        let store = store.open(receiver.keys(), runtime)?;
+        let clock = Clock::new(runtime);
+        let store = store.open(receiver.keys(), clock.clone())?;
         if receiver.options().mode == Mode::Inbox && store.queue().is_none() {
             return Err(Error::invalid("mode", NO_QUEUE));
         }
-        Ok(Arc::new(Self { receiver, store, runtime, arrivals: PerProcess::default() }))
+        Ok(Arc::new(Self { receiver, store, runtime, clock, arrivals: PerProcess::default() }))
     }
 
     /// The rules: it routes types, holds the secrets and screens requests.
     #[must_use]
     pub fn receiver(&self) -> &Receiver {
         &self.receiver
+    }
+
+    /// Its clock, which its memory store shares. Other stores keep their own.
+    #[must_use]
+    pub fn clock(&self) -> &Clock {
+        &self.clock
     }
 
     /// Asks the store about a screened delivery, in one call.

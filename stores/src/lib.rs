@@ -4,6 +4,7 @@
 
 mod address;
 mod claim;
+mod clock;
 pub mod conformance;
 mod engine;
 mod fork;
@@ -23,6 +24,7 @@ mod worker;
 
 pub use address::StoreSource;
 pub use claim::{Claim, Step};
+pub use clock::Clock;
 pub use engine::Engine;
 pub use runtime::Runtime;
 pub use worker::Worker;

@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rolchat_webhooks_core::{Code, Error, Labels, Mode, Options, Outcome, Scheme, Signer};
+use rolchat_webhooks_core::{Code, Error, Labels, Mode, Options, Outcome, Scheme, Signer, Source};
 use rolchat_webhooks_stores::native::{Native, block_on};
 use rolchat_webhooks_stores::{Engine, Runtime as _, Step, conformance};
 use rusqlite::Connection;
@@ -24,8 +24,12 @@ fn deliver(engine: &Arc<Engine>, id: usize, padding: usize) -> Outcome {
     let body = format!(r#"{{"id": {id}}}{}"#, " ".repeat(padding)).into_bytes();
     let signer = Signer::new(SECRET.into(), Scheme::Plugin).unwrap();
     let headers = signer.sign(&body, Labels::default(), Native.now()).unwrap();
-    let candidate =
-        engine.receiver().screen(Some(&body), headers.into_iter().collect(), Native.now());
+    let candidate = engine.receiver().screen(
+        Some(&body),
+        headers.into_iter().collect(),
+        Source::default(),
+        Native.now(),
+    );
     match block_on(engine.clone().admit(candidate.unwrap())).unwrap() {
         Step::Answer(outcome) => outcome,
         Step::Handle(_) => panic!("an inbox runs no handler"),

@@ -1,11 +1,13 @@
 //! JavaScript's arguments as the core's values.
 
-use rolchat_webhooks_core::{Error, Header, Headers, Options, Secret, Secrets, Time, Verifier};
+use rolchat_webhooks_core::{
+    Error, Header, Headers, Options, Secret, Secrets, Source, Time, Verifier,
+};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use zeroize::Zeroizing;
 
-use crate::Result;
+use crate::{Reply, Result};
 
 /// The number by which JavaScript packs this header, if the protocol reads it.
 #[must_use]
@@ -13,14 +15,16 @@ pub fn header_slot(name: &str) -> Option<u8> {
     Header::from_name(name.as_bytes()).map(|header| header as u8)
 }
 
-/// Unpacks headers: their values in the order of their slots, with a NUL between. One string
-/// crosses the boundary several times faster than an object's properties do.
-pub(crate) fn headers(packed: &str) -> Headers {
-    let mut headers = Headers::default();
-    for (header, values) in Header::ALL.into_iter().zip(packed.split('\0')) {
+/// Unpacks a request: its method, its peer, and its headers in the order of their slots, with a
+/// NUL between. One string crosses the boundary several times faster than an object does.
+pub(crate) fn request(packed: &str) -> (Source<'_>, Headers) {
+    let (mut fields, mut headers) = (packed.split('\0'), Headers::default());
+    let mut next = || fields.next().filter(|field| !field.is_empty());
+    let source = Source { method: next(), peer: next() };
+    for (header, values) in Header::ALL.into_iter().zip(fields) {
         add(&mut headers, header, values);
     }
-    headers
+    (source, headers)
 }
 
 /// Adds a slot's values, which have a line each.
@@ -83,4 +87,13 @@ pub(crate) fn config(json: String) -> Result<(Secrets, Options, Place)> {
 pub(crate) fn set_secrets(verifier: &Verifier, json: String) -> Result<()> {
     let (secrets, options, _) = config(json)?;
     Ok(verifier.set_secrets(secrets, options.rotating_until)?)
+}
+
+pub(crate) fn explain(
+    verifier: &Verifier,
+    body: Option<&[u8]>,
+    packed: &str,
+    now: f64,
+) -> Result<Reply> {
+    Ok(Reply::Explanation(verifier.explain(body, &request(packed).1, time(now)?)))
 }

@@ -66,15 +66,30 @@ impl Receiver {
     }
 
     /// Screens the request now, while the body is borrowed, and then asks the store.
-    pub fn receive(self: Arc<Self>, body: Option<&[u8]>, headers: &str, now: f64) -> Pending {
-        let screened = input::time(now)
-            .map(|now| self.engine.receiver().screen(body, input::headers(headers), now));
+    pub fn receive(self: Arc<Self>, body: Option<&[u8]>, request: &str, now: f64) -> Pending {
+        let (source, headers) = input::request(request);
+        let screened =
+            input::time(now).map(|now| self.engine.receiver().screen(body, headers, source, now));
         Box::pin(async move {
             Ok(match screened? {
                 Ok(candidate) => self.reply(self.engine.clone().admit(candidate).await),
                 Err(rejection) => rejection.into(),
             })
         })
+    }
+
+    /// # Errors
+    /// If `now` is not a time.
+    pub fn explain(&self, body: Option<&[u8]>, headers: &str, now: f64) -> Result<Reply> {
+        input::explain(self.engine.receiver().verifier(), body, headers, now)
+    }
+
+    /// Stops the memory store's clock at this time.
+    ///
+    /// # Errors
+    /// If `now` is not a time.
+    pub fn set_time(&self, now: f64) -> Result<()> {
+        input::time(now).map(|now| self.engine.clock().set(now))
     }
 
     /// Ends a claim, with a description of the handler's error if it threw.

@@ -1,7 +1,7 @@
 //! Everything that is handed to JavaScript.
 
 use bytes::Bytes;
-use rolchat_webhooks_core::{DeadLetter, Envelope, Health, Level, Outcome, Rejection};
+use rolchat_webhooks_core::{DeadLetter, Envelope, Explanation, Health, Level, Outcome, Rejection};
 use serde::Serialize;
 
 /// The result of a call. Each variant reaches JavaScript as its contents alone.
@@ -13,6 +13,8 @@ pub enum Reply {
     Number(f64),
     Headers(Vec<(&'static str, String)>),
     Envelope(Envelope),
+    Explanation(Explanation),
+    Rehearsal { id: String, body: Bytes, headers: Vec<(&'static str, String)> },
     Answer { outcome: Outcome, log: Option<(Level, String)> },
     Claim { claim: usize, handler: usize, envelope: Envelope, raw: Option<Bytes> },
     Worker { worker: usize, concurrency: u32 },

@@ -12,5 +12,5 @@ export function load(): Core {
       // Trying is faster, and surer, than asking Node which C library it runs on.
     }
   }
-  return require("./wasm.js").core;
+  return require("./fallback.js").core;
 }

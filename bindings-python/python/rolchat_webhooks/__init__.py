@@ -12,12 +12,13 @@ from ._core import (
 )
 from ._errors import StoreError, VerificationError
 from ._receiver import Receiver
-from ._types import DeadLetter, Health
+from ._types import DeadLetter, Explanation, Health
 
 __all__ = [
     "DeadLetter",
     "Delivery",
     "Event",
+    "Explanation",
     "Health",
     "Outcome",
     "Receiver",

@@ -5,10 +5,12 @@ from typing import Any, Generic, final
 
 from typing_extensions import Self, TypeVar, Unpack
 
-from ._types import Body, Code, Headers, Scheme, Secrets, Time, VerifierOptions
+from ._types import Body, Code, Explanation, Headers, Scheme, Secrets, Time, VerifierOptions
 from .store import Store
 
 __all__ = [
+    "BODY_WAIT",
+    "RESPONSE_HEADERS",
     "Call",
     "Claim",
     "Delivery",
@@ -23,6 +25,8 @@ __all__ = [
     "__version__",
     "check_store",
     "generate_secret",
+    "rehearse",
+    "sample_event",
 ]
 
 _T_co = TypeVar("_T_co", covariant=True, default=Any)
@@ -64,6 +68,8 @@ class Verifier:
     def __new__(cls, secrets: Secrets, **options: Unpack[VerifierOptions]) -> Self: ...
     def verify(self, body: Body, headers: Headers, *, now: Time | None = None) -> Delivery:
         """Check a request, with no I/O and no parsing, or raise VerificationError."""
+    def explain(self, body: Body, headers: Headers, *, now: Time | None = None) -> Explanation:
+        """Say why a request fails. It is slow, and meant for debugging."""
     def set_secrets(self, secrets: Secrets, *, rotating_until: Time | None = None) -> None:
         """Replace the secrets and `rotating_until` together, while requests go on."""
 
@@ -141,6 +147,9 @@ class Outcome:
 
 # The rest is private to the package.
 
+BODY_WAIT: int
+RESPONSE_HEADERS: list[tuple[str, str]]
+
 @final
 class Mailbox:
     def __new__(cls, bell: socket) -> Self: ...
@@ -178,8 +187,16 @@ class Engine:
     @property
     def max_body_bytes(self) -> int: ...
     def receive(
-        self, body: Body | None, headers: Headers, now: Time | None, on_loop: bool
+        self,
+        body: Body | None,
+        headers: Headers,
+        method: str | None,
+        peer: str | None,
+        now: Time | None,
+        on_loop: bool,
     ) -> Call[Claim | Outcome]: ...
+    def explain(self, body: Body, headers: Headers, now: Time | None) -> Explanation: ...
+    def set_time(self, now: Time) -> None: ...
     def worker(self, concurrency: int | None) -> Worker: ...
     def health(self) -> Call[tuple[bool, str | None, int, float | None, int, list[str]]]: ...
     def dead_letters(
@@ -189,3 +206,7 @@ class Engine:
     def discard(self, id: str) -> Call[bool]: ...
 
 def check_store(store: str | Store) -> Call[None]: ...
+def sample_event(kind: str, data: str, id: str | None, now: Time) -> str: ...
+def rehearse(
+    signer: Signer, form: str, body: bytes, id: str | None, attempt: int, now: Time
+) -> tuple[str, bytes, dict[str, str]]: ...

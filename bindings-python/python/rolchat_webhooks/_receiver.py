@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import asyncio
-from typing import TYPE_CHECKING, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _work
+from ._adapters import asgi, aws, wsgi
 from ._core import Claim, Engine, Outcome
 from ._handlers import Handler, Handlers
 from ._loop import result, uncancellable
-from ._types import DeadLetter, Health
+from ._types import DeadLetter, Explanation, Health
 
 if TYPE_CHECKING:
     import threading
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
 
     from typing_extensions import Unpack
 
+    from ._adapters.asgi import App as AsgiApp
+    from ._adapters.wsgi import App as WsgiApp
     from ._types import Body, Headers, ReceiverOptions, Secrets, Time
     from .store import Store
 
@@ -33,15 +37,18 @@ class Receiver:
         name: str,
         store: str | Store,
         on_outcome: Callable[[Outcome], object] | None = None,
+        clock: Callable[[], Time] | None = None,
         **options: Unpack[ReceiverOptions],
     ) -> None:
         """Take one secret or a list, a name, and a store such as "sqlite:webhooks.db".
 
         Receivers with the same name and store handle each event once between them.
         `on_outcome` gets every outcome, a worker's too. Its own failure is only logged.
+        `clock` is for tests; the memory store follows it too.
         """
         self._engine = Engine(secrets, name, store, dict(options))
         self._handlers = Handlers(self._engine, on_outcome)
+        self._name, self._clock = name, clock
 
     def on(self, event_type: str) -> Callable[[H], H]:
         """Decorate the handler for a type of event, or with "*" for all the rest.
@@ -57,23 +64,78 @@ class Receiver:
 
         return register
 
-    def handle(self, body: Body, headers: Headers, *, now: Time | None = None) -> Outcome:
-        """Take a request's raw body and headers, and say how to answer.
+    def handle(
+        self,
+        body: Body | None,
+        headers: Headers,
+        *,
+        method: str | None = None,
+        peer: str | None = None,
+        now: Time | None = None,
+    ) -> Outcome:
+        """Take a request's raw body and headers, and say how to answer. A bad request never raises.
 
-        A bad request never raises. `now` stands in for the clock, in tests.
+        `peer` is the address at the other end of the socket, for `allowed_source_ips`. `now`
+        stands in for the clock, in tests.
         """
-        return self._handlers.run(self._engine.receive(body, headers, now, on_loop=False).wait())
+        call = self._timed().receive(body, headers, method, peer, now, on_loop=False)
+        return self._handlers.run(call.wait())
 
     async def handle_async(
-        self, body: Body, headers: Headers, *, now: Time | None = None
+        self,
+        body: Body | None,
+        headers: Headers,
+        *,
+        method: str | None = None,
+        peer: str | None = None,
+        now: Time | None = None,
     ) -> Outcome:
         """Do as `handle` does, without blocking the loop. Cancelling it spares the handler."""
-        call = self._engine.receive(body, headers, now, on_loop=True)
+        call = self._timed().receive(body, headers, method, peer, now, on_loop=True)
 
         async def receive() -> Outcome:
             return await self._handlers.run_async(await result(call))
 
         return await uncancellable(receive())
+
+    def explain(self, body: Body, headers: Headers, *, now: Time | None = None) -> Explanation:
+        """Say why a request fails verification. It is slow, and meant for debugging."""
+        return self._timed().explain(body, headers, now)
+
+    @property
+    def asgi(self) -> AsgiApp:
+        """An ASGI app. In FastAPI or Starlette: `app.add_route(path, receiver.asgi)`."""
+        return asgi.App(self)
+
+    @property
+    def wsgi(self) -> WsgiApp:
+        """A WSGI app."""
+        return wsgi.app(self)
+
+    @cached_property
+    def flask(self) -> Callable[[], Any]:
+        """A Flask view: `app.add_url_rule(path, view_func=receiver.flask)`."""
+        from ._adapters import flask
+
+        return flask.view(self, f"rolchat_{self._name}".replace(".", "_"))
+
+    @cached_property
+    def django(self) -> Callable[[Any], Any]:
+        """A Django view, exempt from CSRF: `path(route, receiver.django)`."""
+        from ._adapters import django
+
+        return django.view(self)
+
+    @cached_property
+    def django_async(self) -> Callable[[Any], Any]:
+        """The same as an async view, for Django under ASGI."""
+        from ._adapters import django
+
+        return django.async_view(self)
+
+    def aws_lambda(self, event: Mapping[str, Any], context: object = None) -> dict[str, Any]:
+        """A Lambda handler, for API Gateway, a load balancer or a function URL."""
+        return aws.respond(self, event)
 
     def set_secrets(self, secrets: Secrets, *, rotating_until: Time | None = None) -> None:
         """Replace the secrets and `rotating_until` together, while requests go on."""
@@ -89,17 +151,17 @@ class Receiver:
 
         On SIGTERM or SIGINT, or once `stop` is set, finish those that are running and return.
         """
-        worker = self._engine.worker(concurrency)
+        worker = self._timed().worker(concurrency)
         with _work.stopped_by_signals(worker):
             asyncio.run(_work.work(worker, self._handlers, stop))
 
     async def work_async(self, *, concurrency: int | None = None) -> None:
         """Do as `work` does, on the running loop. Cancel it and await it for a clean stop."""
-        await _work.work(self._engine.worker(concurrency), self._handlers)
+        await _work.work(self._timed().worker(concurrency), self._handlers)
 
     def drain(self) -> int:
         """Run what is due in the inbox, one event at a time, and return how many handlers ran."""
-        worker, count = self._engine.worker(None), 0
+        worker, count = self._timed().worker(None), 0
         while (step := worker.due().wait()) is not None:
             count += isinstance(step, Claim)
             self._handlers.run(step)
@@ -107,7 +169,7 @@ class Receiver:
 
     async def drain_async(self) -> int:
         """Do as `drain` does, without blocking the loop."""
-        worker, count = self._engine.worker(None), 0
+        worker, count = self._timed().worker(None), 0
         while (step := await result(worker.due())) is not None:
             count += isinstance(step, Claim)
             await uncancellable(self._handlers.run_async(step))
@@ -115,11 +177,11 @@ class Receiver:
 
     def health(self) -> Health:
         """Report on the store and the inbox. It does not raise."""
-        return Health(*self._engine.health().wait())
+        return Health(*self._timed().health().wait())
 
     async def health_async(self) -> Health:
         """Do as `health` does, without blocking the loop."""
-        return Health(*await result(self._engine.health()))
+        return Health(*await result(self._timed().health()))
 
     def dead_letters(
         self, *, limit: int | None = None, after: str | None = None
@@ -129,8 +191,13 @@ class Receiver:
 
     def redrive(self, event_id: str | None = None) -> int:
         """Give a dead letter, or all of them, a fresh set of attempts. Return how many."""
-        return self._engine.redrive(event_id).wait()
+        return self._timed().redrive(event_id).wait()
 
     def discard(self, event_id: str) -> bool:
         """Delete a dead letter for good. Return whether there was one."""
         return self._engine.discard(event_id).wait()
+
+    def _timed(self) -> Engine:
+        if self._clock is not None:
+            self._engine.set_time(self._clock())
+        return self._engine

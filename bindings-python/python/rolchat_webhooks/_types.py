@@ -7,6 +7,10 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypedDict
 from ._core import Event, Secret
 
 Code: TypeAlias = Literal[
+    "method_not_allowed",
+    "source_unavailable",
+    "forbidden_source",
+    "bad_user_agent",
     "body_unavailable",
     "no_handlers",
     "body_too_large",
@@ -47,12 +51,24 @@ class VerifierOptions(TypedDict, total=False):
 
 
 class ReceiverOptions(VerifierOptions, total=False):
+    allowed_source_ips: str | Sequence[str] | None
+    trusted_proxies: str | Sequence[str] | None
+    check_user_agent: bool
     mode: Literal["inline", "inbox"]
     lease: Duration
     lease_cap: Duration
     store_timeout: Duration
     max_attempts: int
     retry_delay: Duration
+
+
+class Explanation(NamedTuple):
+    """Why a request fails verification. It is for you, and must not be sent back to the sender."""
+
+    causes: list[str]
+    """A stable name for each thing that is wrong. There are none if the request verifies."""
+    hint: str
+    """What is wrong, and how to fix it."""
 
 
 class Health(NamedTuple):

@@ -11,7 +11,7 @@ use rolchat_webhooks_core::{
 };
 
 use crate::runtime::within;
-use crate::{Runtime, StoreSource};
+use crate::{Clock, Runtime, StoreSource};
 
 const DEADLINE: Duration = Duration::from_secs(60);
 /// Long enough for a few calls to a slow store, and short enough to wait out.
@@ -27,8 +27,11 @@ const RACERS: usize = 16;
 /// With the first rule that the store breaks, or the first call that fails.
 pub async fn check(store: StoreSource, runtime: &'static dyn Runtime) -> Result<(), Error> {
     let keys = Keys::new("conformance")?;
-    let suite =
-        Suite { store: store.open(&keys, runtime)?, prefix: keys.named(&owner_token()?), runtime };
+    let suite = Suite {
+        store: store.open(&keys, Clock::new(runtime))?,
+        prefix: keys.named(&owner_token()?),
+        runtime,
+    };
     let run = async {
         entries::check(&suite).await?;
         match suite.store.queue() {

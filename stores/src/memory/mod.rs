@@ -15,14 +15,14 @@ use rolchat_webhooks_core::{Admission, Entry, Found, Queue, Store, StoreError, S
 use self::entries::Entries;
 use self::queue::Jobs;
 use crate::fork::PerProcess;
-use crate::{Runtime, lock};
+use crate::{Clock, lock};
 
 const DEFAULT_MIB: usize = 256;
 
 pub(crate) struct Memory {
     state: PerProcess<Mutex<State>>,
     max_bytes: usize,
-    runtime: &'static dyn Runtime,
+    clock: Clock,
 }
 
 #[derive(Default)]
@@ -32,7 +32,7 @@ struct State {
 }
 
 impl Memory {
-    pub(crate) fn open(settings: &str, runtime: &'static dyn Runtime) -> Result<Self, String> {
+    pub(crate) fn open(settings: &str, clock: Clock) -> Result<Self, String> {
         let mib = match settings.trim_start_matches('/') {
             "" => Some(DEFAULT_MIB),
             query => query.strip_prefix("?max_mib=").and_then(|mib| mib.parse().ok()),
@@ -41,13 +41,13 @@ impl Memory {
             .filter(|mib| *mib > 0)
             .ok_or("memory: takes one setting, as in memory:?max_mib=256")?
             .saturating_mul(1 << 20);
-        Ok(Self { state: PerProcess::default(), max_bytes, runtime })
+        Ok(Self { state: PerProcess::default(), max_bytes, clock })
     }
 
     fn with<T>(&self, change: impl FnOnce(&mut State, u64) -> T) -> T {
         let local = self.state.get();
         let mut state = lock(&local);
-        let now = self.runtime.now().millis();
+        let now = self.clock.now().millis();
         state.entries.expire(now);
         change(&mut state, now)
     }

@@ -1,0 +1,67 @@
+//! Freshness and signature.
+
+use rolchat_webhooks_core::{self as core, Headers, Rejection};
+
+use crate::{Reply, Result, input};
+
+/// Checks freshness and the signature.
+pub struct Verifier(core::Verifier);
+
+impl Verifier {
+    /// # Errors
+    /// If a secret or an option cannot be used.
+    pub fn new(config: String) -> Result<Self> {
+        let (secrets, options, _) = input::config(config)?;
+        Ok(Self(core::Verifier::new(secrets, &options)?))
+    }
+
+    /// The largest body that is accepted.
+    #[must_use]
+    pub fn max_body_bytes(&self) -> u32 {
+        self.0.max_body_bytes().try_into().unwrap_or(u32::MAX)
+    }
+
+    /// The slots of the headers that [`Self::verify`] takes.
+    #[must_use]
+    pub fn slots(&self) -> Vec<u32> {
+        self.0.headers_read().map(|header| header as u32).into()
+    }
+
+    /// Gives the timestamp alone for a genuine request, since making an object would take as long
+    /// as checking it.
+    ///
+    /// # Errors
+    /// If `now` is not a time.
+    #[inline]
+    pub fn verify(&self, body: Option<&[u8]>, values: [&str; 3], now: f64) -> Result<Reply> {
+        let mut headers = Headers::default();
+        for (header, values) in self.0.headers_read().into_iter().zip(values) {
+            input::add(&mut headers, header, values);
+        }
+        let (body, now) = (body.ok_or(Rejection::BodyUnavailable), input::time(now)?);
+        let verified = body.and_then(|body| self.0.verify(body, headers, now));
+        #[expect(clippy::cast_precision_loss, reason = "a fresh timestamp is far below 2^53")]
+        Ok(verified.map_or_else(Reply::from, |delivery| Reply::Number(delivery.timestamp() as f64)))
+    }
+
+    /// Reads the envelope of a request that [`Self::verify`] has passed.
+    #[must_use]
+    pub fn envelope(&self, body: &[u8], headers: &str) -> Reply {
+        let delivery = self.0.danger_assume_verified(body, input::request(headers).1);
+        delivery
+            .and_then(|delivery| Ok(delivery.event()?.envelope))
+            .map_or_else(Reply::from, Reply::Envelope)
+    }
+
+    /// # Errors
+    /// If `now` is not a time.
+    pub fn explain(&self, body: Option<&[u8]>, headers: &str, now: f64) -> Result<Reply> {
+        input::explain(&self.0, body, headers, now)
+    }
+
+    /// # Errors
+    /// If a secret cannot be used.
+    pub fn set_secrets(&self, config: String) -> Result<()> {
+        input::set_secrets(&self.0, config)
+    }
+}

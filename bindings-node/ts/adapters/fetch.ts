@@ -1,0 +1,72 @@
+import { Chunks } from "../body.js";
+import { type Endpoint, responseHeaders } from "./endpoint.js";
+
+/** What each runtime passes after the request. */
+interface Platform {
+  /** Deno. */
+  remoteAddr?: { hostname?: string };
+  /** Bun. */
+  requestIP?(request: Request): { address: string } | null;
+  /** Hono on Node. */
+  incoming?: { socket?: { remoteAddress?: string } };
+  /** Workers, in the argument after that. */
+  waitUntil?(work: unknown): void;
+}
+
+/** @internal */
+export async function answerFetch(
+  endpoint: Endpoint,
+  request: Request,
+  ...platform: unknown[]
+): Promise<Response> {
+  return await answer(
+    endpoint,
+    await readStream(request, endpoint.maxBodyBytes),
+    request,
+    platform,
+  );
+}
+
+/** @internal */
+export async function answer(
+  endpoint: Endpoint,
+  body: Uint8Array | undefined,
+  request: Request,
+  platform: unknown[],
+): Promise<Response> {
+  const [server, context] = platform as (Platform | undefined)[];
+  const handling = endpoint.handle(body, request.headers, {
+    method: request.method,
+    peer: peerOf(request, server),
+  });
+  // A Worker is otherwise stopped when its client hangs up.
+  context?.waitUntil?.(handling);
+  const { status, code } = await handling;
+  return new Response(code, { status, headers: responseHeaders() });
+}
+
+/** @internal */
+export async function readStream(request: Request, limit: number): Promise<Uint8Array | undefined> {
+  if (request.bodyUsed) return undefined;
+  const chunks = new Chunks(limit);
+  try {
+    // Not cancelled at the limit, since some servers would drop the connection before answering.
+    const reader = request.body?.getReader();
+    let chunk = await reader?.read();
+    while (chunk?.value && chunks.add(chunk.value)) chunk = await reader?.read();
+    reader?.releaseLock();
+  } catch {
+    return undefined;
+  }
+  return chunks.join();
+}
+
+function peerOf(request: Request, server: Platform | undefined): string | undefined {
+  // Cloudflare sets this header. Anywhere else, a sender could.
+  if ((request as { cf?: unknown }).cf) return request.headers.get("cf-connecting-ip") ?? undefined;
+  return (
+    server?.remoteAddr?.hostname ??
+    server?.requestIP?.(request)?.address ??
+    server?.incoming?.socket?.remoteAddress
+  );
+}

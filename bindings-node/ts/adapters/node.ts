@@ -1,0 +1,73 @@
+import { Chunks } from "../body.js";
+import type { HeaderSource } from "../headers.js";
+import type { Outcome } from "../outcome.js";
+import { type Endpoint, responseHeaders } from "./endpoint.js";
+
+/** As much of a readable stream as is used, so that these types do not need Node's. */
+export interface NodeStream {
+  readonly readableDidRead: boolean;
+  readonly readableEnded: boolean;
+  readonly readableEncoding: string | null;
+  readonly destroyed: boolean;
+  on(event: string, listener: (chunk: never) => void): unknown;
+  resume(): unknown;
+}
+
+/** As much of `IncomingMessage` as is used, and what body parsers add to it. */
+export interface NodeRequest extends NodeStream {
+  method?: string | undefined;
+  headers: HeaderSource;
+  socket: { remoteAddress?: string | undefined };
+  rawBody?: unknown;
+  body?: unknown;
+}
+
+/** As much of `ServerResponse` as is used. */
+export interface NodeResponse {
+  writeHead(status: number, headers: Record<string, string>): unknown;
+  end(body: string): unknown;
+}
+
+/** @internal */
+export async function answerNode(
+  endpoint: Endpoint,
+  request: NodeRequest,
+  response: NodeResponse,
+): Promise<void> {
+  const { status, code } = await receive(endpoint, request, request);
+  response.writeHead(status, { ...responseHeaders(), "content-length": `${code.length}` });
+  response.end(code);
+}
+
+/** @internal */
+export async function receive(
+  endpoint: Endpoint,
+  request: NodeRequest,
+  stream: NodeStream,
+): Promise<Outcome> {
+  const source = { method: request.method, peer: request.socket.remoteAddress };
+  // Only bytes will do. Text has been decoded, and an object would have to be written again.
+  const kept = [request.rawBody, request.body].find((body) => body instanceof Uint8Array);
+  return await endpoint.handle(
+    kept ?? (await read(stream, endpoint.maxBodyBytes)),
+    request.headers,
+    source,
+  );
+}
+
+function read(stream: NodeStream, limit: number): Promise<Uint8Array | undefined> | undefined {
+  if (stream.readableDidRead || stream.readableEnded || stream.readableEncoding || stream.destroyed)
+    return undefined;
+  return new Promise((resolve) => {
+    let chunks: Chunks | undefined = new Chunks(limit);
+    const finish = (): void => {
+      resolve(chunks?.join());
+      chunks = undefined;
+    };
+    // Past the limit we answer at once, and let the rest flow away so that the answer is heard.
+    stream.on("data", (chunk: Uint8Array) => chunks?.add(chunk) || finish());
+    stream.on("end", finish);
+    for (const event of ["error", "close"]) stream.on(event, () => resolve(undefined));
+    stream.resume();
+  });
+}

@@ -1,0 +1,113 @@
+// `rolchat-webhooks/testing`: deliveries for testing a receiver, and a clock that tests can set.
+
+import { bytesOf } from "./body.js";
+import { type CoreSigner, core } from "./core.js";
+import {
+  configJson,
+  optionsObject,
+  type Scheme,
+  type Secrets,
+  seconds,
+  type Time,
+} from "./options.js";
+
+/** Stands still until it is moved. Give it to both the `Sender` and the `Receiver` as `clock`. */
+export interface Clock {
+  /** The time in Unix seconds. */
+  (): number;
+  set(now: Time): void;
+  advance(seconds: number): void;
+}
+
+export function createClock(start?: Time): Clock {
+  let now = seconds(start);
+  return Object.assign(() => now, {
+    set(time: Time): void {
+      now = seconds(time);
+    },
+    advance(by: number): void {
+      now += by;
+    },
+  });
+}
+
+/** A signed request. It is also what `fetch` and `new Request` take as their options. */
+export interface SignedRequest {
+  readonly method: "POST";
+  readonly body: Uint8Array<ArrayBuffer>;
+  readonly headers: Record<string, string>;
+  /** The value of its id header. */
+  readonly id: string;
+  /** The next attempt: the same event, signed afresh. */
+  retry(): SignedRequest;
+  /** This very request again, as someone who had captured it would send it. */
+  replay(): SignedRequest;
+  /** The same event, correctly signed too long ago. */
+  stale(): SignedRequest;
+  /** The same event, with its body changed after signing. */
+  tampered(): SignedRequest;
+}
+
+interface Rehearsal {
+  id: string;
+  body: Uint8Array<ArrayBuffer>;
+  headers: [string, string][];
+}
+
+/** Makes requests as RolChat does. */
+export class Sender {
+  readonly #signer: CoreSigner;
+  readonly #clock: (() => Time) | undefined;
+
+  constructor(options: {
+    secrets: Secrets;
+    scheme?: Scheme | undefined;
+    clock?: (() => Time) | undefined;
+  }) {
+    const { clock, ...rest } = optionsObject(options);
+    this.#signer = new (core().Signer)(configJson(rest));
+    this.#clock = clock;
+  }
+
+  /** The first delivery of a plugin event, with a new id unless one is given. */
+  event(type: string, data: unknown = {}, { id }: { id?: string | undefined } = {}): SignedRequest {
+    return this.request(
+      core().sampleEvent(type, JSON.stringify(data), id, seconds(this.#clock?.())),
+    );
+  }
+
+  /** The first delivery of any body, such as a rule's: bytes, text, or a value for JSON. */
+  request(body: unknown, { id }: { id?: string | undefined } = {}): SignedRequest {
+    return this.#make(
+      bytesOf(body) ?? new TextEncoder().encode(JSON.stringify(body)),
+      id,
+      1,
+      "genuine",
+    );
+  }
+
+  #make(
+    signed: Uint8Array,
+    chosen: string | undefined,
+    attempt: number,
+    form: string,
+  ): SignedRequest {
+    const labels = JSON.stringify({ id: chosen, attempt, form });
+    const { id, body, headers } = this.#signer.sign<Rehearsal>(
+      signed,
+      labels,
+      seconds(this.#clock?.()),
+    );
+    const request: SignedRequest = {
+      method: "POST",
+      body,
+      headers: Object.fromEntries(headers),
+      id,
+      retry: () => this.#make(signed, id, attempt + 1, "genuine"),
+      replay: () => ({ ...request }),
+      stale: () => this.#make(signed, id, attempt, "stale"),
+      tampered: () => this.#make(signed, id, attempt, "tampered"),
+    };
+    return request;
+  }
+}

@@ -1,0 +1,51 @@
+"""ASGI: FastAPI, Starlette, or a server on its own."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, MutableMapping
+from typing import TYPE_CHECKING, Any
+
+from .._core import BODY_WAIT, RESPONSE_HEADERS
+
+if TYPE_CHECKING:
+    from .._receiver import Receiver
+
+Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+_HEADERS = [(name.encode(), value.encode()) for name, value in RESPONSE_HEADERS]
+
+
+class App:
+    """An object, because Starlette would call a function with a request instead."""
+
+    def __init__(self, receiver: "Receiver") -> None:
+        self._receiver = receiver
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return
+        body = await _read(receive, self._receiver.max_body_bytes)
+        peer = scope["client"][0] if scope.get("client") else None
+        outcome = await self._receiver.handle_async(
+            body, scope["headers"], method=scope["method"], peer=peer
+        )
+        headers = [*_HEADERS, (b"content-length", b"%d" % len(outcome.code))]
+        await send({"type": "http.response.start", "status": outcome.status, "headers": headers})
+        await send({"type": "http.response.body", "body": outcome.code.encode()})
+
+
+async def _read(receive: Receive, limit: int) -> bytes | None:
+    try:
+        # After a middleware that has read the body and not replayed it, nothing ever comes.
+        message = await asyncio.wait_for(receive(), BODY_WAIT)
+    except asyncio.TimeoutError:
+        return None
+    chunks, size = [], 0
+    while message["type"] == "http.request":
+        chunks.append(message.get("body", b""))
+        size += len(chunks[-1])
+        if size > limit or not message.get("more_body"):
+            return b"".join(chunks)
+        message = await receive()
+    return None

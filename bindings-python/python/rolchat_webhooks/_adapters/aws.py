@@ -1,0 +1,31 @@
+"""AWS Lambda, behind API Gateway (either payload format), a load balancer or a function URL."""
+
+import base64
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from .._core import RESPONSE_HEADERS
+
+if TYPE_CHECKING:
+    from .._receiver import Receiver
+
+
+def respond(receiver: "Receiver", event: Mapping[str, Any]) -> dict[str, Any]:
+    context = event.get("requestContext")
+    if not context:
+        raise ValueError("this is not an HTTP event; in API Gateway, use a proxy integration")
+    http = context.get("http") or context.get("identity") or {}
+    body = event.get("body") or ""
+    outcome = receiver.handle(
+        base64.b64decode(body) if event.get("isBase64Encoded") else body,
+        event.get("multiValueHeaders") or event.get("headers") or {},
+        method=event.get("httpMethod") or http.get("method"),
+        peer=http.get("sourceIp"),
+    )
+    response = {"statusCode": outcome.status, "body": outcome.code, "isBase64Encoded": False}
+    # API Gateway refuses this field, and a load balancer wants it.
+    if "elb" in context:
+        response["statusDescription"] = f"{outcome.status} {outcome.code}"
+    if "multiValueHeaders" in event:
+        return response | {"multiValueHeaders": {name: [value] for name, value in RESPONSE_HEADERS}}
+    return response | {"headers": dict(RESPONSE_HEADERS)}

@@ -1,0 +1,33 @@
+"""Flask."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from flask import Response, request
+
+from .._core import RESPONSE_HEADERS
+from . import wsgi
+
+if TYPE_CHECKING:
+    from .._receiver import Receiver
+
+
+def view(receiver: "Receiver", endpoint: str) -> Callable[[], Response]:
+    def respond() -> Response:
+        # What `get_data()` and `get_json()` keep. Reading it ourselves otherwise puts the
+        # receiver's limit in place of the application's.
+        body = getattr(request, "_cached_data", None)
+        if body is None and not _is_spent():
+            body = wsgi.read(request.environ, receiver.max_body_bytes)
+        outcome = wsgi.handle(receiver, body, request.environ)
+        return Response(outcome.code, outcome.status, RESPONSE_HEADERS)
+
+    respond.__name__ = endpoint
+    vars(respond).update(methods=["POST"], provide_automatic_options=False)
+    return respond
+
+
+def _is_spent() -> bool:
+    """Whether something has read from the request's stream without keeping the bytes."""
+    stream = vars(request).get("stream")
+    return stream is not None and stream is not request.input_stream and stream.tell() > 0

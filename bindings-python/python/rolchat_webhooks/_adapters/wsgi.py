@@ -1,0 +1,60 @@
+"""WSGI, and the parts of it that Flask and Django share."""
+
+from collections.abc import Callable, Iterable, Mapping
+from http import HTTPStatus
+from typing import TYPE_CHECKING, Any
+
+from .._core import RESPONSE_HEADERS, Outcome
+
+if TYPE_CHECKING:
+    from .._receiver import Receiver
+
+Environ = Mapping[str, Any]
+App = Callable[[Environ, Callable[..., object]], Iterable[bytes]]
+
+
+def app(receiver: "Receiver") -> App:
+    def rolchat_webhook(environ: Environ, start_response: Callable[..., object]) -> list[bytes]:
+        outcome = handle(receiver, read(environ, receiver.max_body_bytes), environ)
+        status = f"{outcome.status} {HTTPStatus(outcome.status).phrase}"
+        start_response(status, [*RESPONSE_HEADERS, ("content-length", str(len(outcome.code)))])
+        return [outcome.code.encode()]
+
+    return rolchat_webhook
+
+
+def handle(receiver: "Receiver", body: bytes | None, environ: Environ) -> Outcome:
+    return receiver.handle(body, headers(environ), **source(environ))
+
+
+def headers(environ: Environ) -> dict[str, Any]:
+    return {
+        name.removeprefix("HTTP_").replace("_", "-"): value
+        for name, value in environ.items()
+        if name.startswith(("HTTP_", "CONTENT_"))
+    }
+
+
+def source(environ: Environ) -> dict[str, Any]:
+    return {"method": environ["REQUEST_METHOD"], "peer": environ.get("REMOTE_ADDR")}
+
+
+def read(environ: Environ, limit: int) -> bytes | None:
+    """Read to the end, or to just past the limit. Give None if some of it is gone."""
+    announced = str(environ.get("CONTENT_LENGTH", "")).strip()
+    if announced.isdecimal():
+        wanted = min(int(announced[:20]), limit + 1)
+    elif "HTTP_TRANSFER_ENCODING" in environ and environ.get("wsgi.input_terminated"):
+        wanted = limit + 1
+    else:
+        # A server that does not mark the end of its input would block a read for ever.
+        return None if "HTTP_TRANSFER_ENCODING" in environ else b""
+    chunks = []
+    try:
+        while wanted and (chunk := environ["wsgi.input"].read(wanted)):
+            chunks.append(chunk)
+            wanted -= len(chunk)
+    except OSError:
+        return None
+    is_whole = not wanted if announced.isdecimal() else bool(chunks)
+    return b"".join(chunks) if is_whole else None

@@ -1,0 +1,50 @@
+//! The adapter for servers on the `http` crate, such as axum and hyper.
+
+use std::net::IpAddr;
+use std::pin::pin;
+
+use bytes::{BufMut as _, Bytes};
+use http::{HeaderValue, Request, Response, StatusCode};
+use http_body::Body;
+use http_body_util::BodyExt as _;
+use rolchat_webhooks_core::Source;
+
+use crate::{Outcome, Receiver};
+
+impl Receiver {
+    /// Answers a request, and reads no more of its body than the limit. `peer` is the address at
+    /// the other end of the socket, and is needed only for `allowed_source_ips`.
+    pub async fn respond(
+        &self,
+        request: Request<impl Body>,
+        peer: Option<IpAddr>,
+    ) -> Response<String> {
+        let (head, body) = request.into_parts();
+        let (body, peer) =
+            (read(body, self.max_body_bytes()).await, peer.map(|peer| peer.to_string()));
+        let source = Source { method: Some(head.method.as_str()), peer: peer.as_deref() };
+        let outcome = self
+            .receive(body, head.headers.iter().collect(), source, self.engine.clock().now())
+            .await;
+
+        let mut response = Response::new(outcome.code.to_string());
+        *response.status_mut() =
+            StatusCode::from_u16(outcome.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        for (name, value) in Outcome::HEADERS {
+            response.headers_mut().insert(name, HeaderValue::from_static(value));
+        }
+        response
+    }
+}
+
+/// Reads to the end, or to just past the limit.
+async fn read(body: impl Body, limit: usize) -> Option<Bytes> {
+    let (mut body, mut bytes) = (pin!(body), Vec::new());
+    while bytes.len() <= limit {
+        let Some(frame) = body.frame().await else { break };
+        if let Ok(chunk) = frame.ok()?.into_data() {
+            bytes.put(chunk);
+        }
+    }
+    Some(bytes.into())
+}

@@ -1,0 +1,80 @@
+//! Deliveries for the tests of a receiver, good and bad.
+
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::options::LONGEST;
+use crate::{Error, Labels, Signer, Time, random};
+
+/// How a request under test differs from a genuine one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Form {
+    /// It does not.
+    Genuine,
+    /// It was signed longer ago than any tolerance allows.
+    Stale,
+    /// A space was added to its body after signing. The JSON means the same, so this also catches
+    /// a receiver that checks a re-serialised copy.
+    Tampered,
+}
+
+/// A request for a receiver under test.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Rehearsal {
+    /// The value of its id header, for its retries to repeat.
+    pub id: String,
+    /// Its body.
+    pub body: Vec<u8>,
+    /// All the headers that RolChat would send.
+    pub headers: Vec<(&'static str, String)>,
+}
+
+/// The body of a plugin event that occurs `now`. `data` is JSON.
+///
+/// # Errors
+/// If `data` is not JSON.
+pub fn sample_event(kind: &str, data: &str, id: Option<&str>, now: Time) -> Result<String, Error> {
+    #[derive(Serialize)]
+    struct Body<'a> {
+        id: String,
+        r#type: &'a str,
+        occurred_at: String,
+        data: &'a RawValue,
+    }
+    let time = SystemTime::UNIX_EPOCH + Duration::from_secs(now.seconds());
+    let not_json = |_| Error::invalid("data", "must be JSON");
+    let body = Body {
+        id: id.map_or_else(|| random::ulid("evt", now), |id| Ok(id.into()))?,
+        r#type: kind,
+        occurred_at: humantime::format_rfc3339_seconds(time).to_string(),
+        data: serde_json::from_str(data).map_err(not_json)?,
+    };
+    serde_json::to_string(&body).map_err(not_json)
+}
+
+impl Signer {
+    /// Makes a whole request, in the given form.
+    ///
+    /// # Errors
+    /// As [`Self::sign`].
+    pub fn rehearse(
+        &self,
+        form: Form,
+        body: &[u8],
+        labels: Labels<'_>,
+        now: Time,
+    ) -> Result<Rehearsal, Error> {
+        let age = if form == Form::Stale { LONGEST.as_secs() + 1 } else { 0 };
+        let signed_at = Time::from_millis(now.millis().saturating_sub(age * 1000));
+        let id = self.id(body, labels.id, now)?;
+        let mut headers = self.sign(body, Labels { id: Some(&id), ..labels }, signed_at)?;
+        headers.push(("Content-Type", "application/json".into()));
+        headers.push(("User-Agent", "RolChat-Webhook/1.0".into()));
+        let body = [body, if form == Form::Tampered { b" " } else { b"" }].concat();
+        Ok(Rehearsal { id, body, headers })
+    }
+}
