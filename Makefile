@@ -2,6 +2,8 @@
 # make test    builds and tests everything
 # make lint    every linter and type checker
 # make bench   the benchmarks
+# make dist    the wheel, the sdist and the npm tarball, in dist/
+# make example NAME=flask
 #
 # All but the demo run in the toolchain of environment.yml, which micromamba, mamba or conda
 # installs into .toolchain/. With TOOLCHAIN=path they use the tools on PATH instead.
@@ -18,13 +20,14 @@ TOOLS := .toolchain/.ready
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 PREFIX_PATH := $(CURDIR)/.toolchain/bin:
 endif
-RUN := env -u CONDA_PREFIX PATH="$(CURDIR)/.venv/bin:$(PREFIX_PATH)$(PATH)" \
+RUN := env -u CONDA_PREFIX PATH="$(CURDIR)/.venv/bin:$(CURDIR)/examples/node_modules/.bin:$(PREFIX_PATH)$(PATH)" \
 	VIRTUAL_ENV="$(CURDIR)/.venv" SYSTEM_PATH="$(PATH)" ROLCHAT_PROFILE=$(PROFILE)
-NPM_PROJECTS := . bindings-node/test
+NPM_PROJECTS := . bindings-node/test examples
 NODE_MODULES := $(NPM_PROJECTS:%=%/node_modules/.ready)
+EXAMPLES := $(patsubst examples/%/start,%,$(wildcard examples/*/start))
 BIOME := bindings-node/test/node_modules/.bin/biome
 
-.PHONY: demo test test-debian lint format bench faults vectors build
+.PHONY: demo test test-debian lint format bench faults vectors build dist example
 .NOTPARALLEL:
 
 demo:
@@ -34,7 +37,7 @@ demo:
 	@MATURIN_PEP517_ARGS="--profile dev" .venv-demo/bin/pip install -q ./bindings-python
 	@.venv-demo/bin/python examples/demo.py
 
-test: build
+test: dist build
 	$(RUN) cargo test --locked
 	$(RUN) node --test bindings-node/test/*.test.mjs
 	$(RUN) pytest -m "not debian"
@@ -51,10 +54,12 @@ lint: build
 	$(RUN) ruff check
 	$(RUN) ruff format --check
 	$(RUN) mypy
+	for example in examples/*/main.py; do $(RUN) mypy $$example || exit; done
 	$(RUN) stubtest rolchat_webhooks._core
 	$(RUN) $(BIOME) ci --error-on-warnings
 	$(RUN) npx tsc -p bindings-node
 	$(RUN) npx tsc -p bindings-node/ts/cloudflare
+	$(RUN) actionlint
 
 format: .venv/.ready $(NODE_MODULES)
 	$(RUN) cargo fmt
@@ -73,12 +78,26 @@ faults: RUN += ROLCHAT_PROFILE=release
 faults: build
 	$(RUN) python -m tests.faults
 
+dist: .venv/.ready $(NODE_MODULES)
+	$(RUN) tools/dist.sh
+
+example: export PORT ?= 8000
+example: export ROLCHAT_WEBHOOK_SECRET ?= a-secret-for-trying-the-examples
+example: build
+	@test -f "examples/$(NAME)/start" || { echo "NAME is one of:" $(EXAMPLES); exit 1; }
+	@echo "To send it an event: ROLCHAT_WEBHOOK_SECRET=... .venv/bin/python examples/send.py $(PORT)"
+	@cd "examples/$(NAME)" && $(RUN) sh start
+
 vectors:
-	$(PYTHON) tests/vectors/generate.py
+	$(PYTHON) -m tests.vectors.generate
 
 build: .venv/.ready $(NODE_MODULES)
 	$(RUN) maturin develop -q --locked --profile $(PROFILE) -m bindings-python/Cargo.toml
 	$(RUN) node bindings-node/build.mjs
+	@# A copy, as an install makes: bundlers treat a link as the application's own code.
+	rm -rf examples/node_modules/rolchat-webhooks
+	mkdir -p examples/node_modules/rolchat-webhooks
+	tar c package.json bindings-node/dist | tar x -C examples/node_modules/rolchat-webhooks
 
 .toolchain/.ready: environment.yml
 	@test -n "$(CONDA)" || { echo "Install micromamba, mamba or conda, or pass TOOLCHAIN=path"; exit 1; }
@@ -93,6 +112,11 @@ build: .venv/.ready $(NODE_MODULES)
 
 %/node_modules/.ready: %/package-lock.json $(TOOLS)
 	cd $* && $(RUN) npm ci --ignore-scripts
+	touch $@
+
+# Deno and Bun are put in place by their install scripts.
+examples/node_modules/.ready: examples/package-lock.json $(TOOLS)
+	cd examples && $(RUN) npm ci
 	touch $@
 
 node_modules/.ready: package-lock.json $(TOOLS)

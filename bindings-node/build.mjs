@@ -4,6 +4,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -54,12 +55,12 @@ function buildAddon() {
   );
 }
 
-function buildWasm(name, ...features) {
-  const flags = { CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS: "-C target-feature=+simd128" };
-  const module = cargo(
-    ["-p", "rolchat-webhooks-wasm", "--profile", "wasm", "--target", WASM_TARGET, ...features],
-    flags,
-  );
+function buildWasm(name, features) {
+  const cargoHome = process.env.CARGO_HOME ?? join(homedir(), ".cargo");
+  const rustflags = ["-Ctarget-feature=+simd128", `--remap-path-prefix=${cargoHome}=`];
+  const flags = { CARGO_ENCODED_RUSTFLAGS: rustflags.join("\x1f") };
+  const which = ["-p", "rolchat-webhooks-wasm", "--no-default-features", `--features=${features}`];
+  const module = cargo([...which, "--profile", "wasm", "--target", WASM_TARGET], flags);
   run("cargo", [
     "run",
     "--locked",
@@ -74,81 +75,76 @@ function buildWasm(name, ...features) {
   else run("wasm-opt", ["-Os", "--strip-producers", from, "-o", to]);
 }
 
-/** Bundles an entry point with one way of loading the core, and one of the two modules. */
-function bundle(entry, file, { load, wasm = "core", suffix = "", ...options }) {
-  const importWasm = { path: `./${wasm}.wasm${suffix}`, external: true };
+/** Bundles a source file into one of an entry point's files, with one way of loading the core. */
+function bundle(source, name, ending, load, options = {}) {
+  // Next.js asks for a compiled module with a suffix.
+  const wasm = `./${name}.wasm${ending === "edge-light.mjs" ? "?module" : ""}`;
+  const outside = (builder) => {
+    builder.onResolve({ filter: /\.wasm$/ }, () => ({ path: wasm, external: true }));
+    builder.onResolve({ filter: /fallback\.js$/ }, () => ({
+      path: `./${name}.fallback.js`,
+      external: true,
+    }));
+  };
   return build({
-    entryPoints: [join(here, "ts", entry)],
-    outfile: join(dist, file),
+    entryPoints: [join(here, "ts", source)],
+    outfile: join(dist, `${name}.${ending}`),
     bundle: true,
-    format: file.endsWith(".mjs") ? "esm" : "cjs",
+    platform: load === "node" ? "node" : "browser",
+    format: ending.endsWith("mjs") ? "esm" : "cjs",
     target: "es2022",
     tsconfigRaw: {},
     alias: {
       "#load": join(here, `ts/load/${load}.ts`),
-      "#glue": join(glueFolder(wasm), "core.js"),
+      "#glue": join(glueFolder(name), "core.js"),
     },
-    plugins: [
-      { name: "wasm", setup: (on) => on.onResolve({ filter: /\.wasm$/ }, () => importWasm) },
-    ],
-    external: ["./fallback.js", "cloudflare:*"],
+    define: { WASM_FILE: JSON.stringify(`${name}.wasm`) },
+    plugins: [{ name: "outside", setup: outside }],
+    external: ["cloudflare:*"],
     logLevel: "error",
     ...options,
   });
 }
 
-/** Writes the files that package.json exports, each with a few names from a bundle. */
-async function writeEntry(name, edgeBundle) {
-  const { metafile } = await bundle(`${name}.ts`, "names.mjs", {
-    load: "node",
-    platform: "node",
-    write: false,
-    metafile: true,
-  });
+async function buildEntry(name, features) {
+  const source = `${name}.ts`;
+  const { metafile } = await bundle(source, name, "mjs", "node", { write: false, metafile: true });
   const names = `{ ${Object.values(metafile.outputs)[0].exports.join(", ")} }`;
-  // `import` and `require` share one copy, so that `instanceof` holds between them.
-  write(`${name}.js`, `const ${names} = require("./node.js");\nmodule.exports = ${names};`);
+  // In Node every way in shares one copy of each class, so that `instanceof` holds between them.
+  const isPart = name === "verify";
+  if (isPart)
+    write("verify.js", `const ${names} = require("./index.js");\nmodule.exports = ${names};`);
+  else await bundle(source, name, "js", "node");
   write(`${name}.mjs`, `export ${names} from "./${name}.js";`);
   write(`${name}.d.mts`, `export * from "./types/${name}.js";`);
-  for (const runtime of ["workerd", "edge-light"]) {
-    write(
-      `${name}.${runtime}.mjs`,
-      hasWasm ? `export ${names} from "./${edgeBundle}-on-${runtime}.mjs";` : refusal,
-    );
+
+  if (hasWasm) buildWasm(name, features);
+  const withWasm = [
+    [source, name, "workerd.mjs", "edge"],
+    [source, name, "edge-light.mjs", "edge"],
+  ];
+  if (!isPart) withWasm.push(["load/fallback.ts", name, "fallback.js", "node"]);
+  for (const file of withWasm) {
+    if (hasWasm) await bundle(...file);
+    else write(`${name}.${file[2]}`, `throw new Error(${JSON.stringify(NO_WASM)});`);
   }
 }
-
-rmSync(dist, { recursive: true, force: true });
-mkdirSync(dist);
-buildAddon();
-await bundle("load/whole.ts", "node.js", { load: "node", platform: "node" });
-await bundle("cloudflare/index.ts", "cloudflare.mjs", {});
-write("cloudflare.d.mts", 'export * from "./types/cloudflare/index.js";');
 
 const hasWasm = existsSync(
   run("rustc", ["--print", "target-libdir", "--target", WASM_TARGET]).trim(),
 );
-const refusal = `throw new Error(${JSON.stringify(NO_WASM)});`;
-if (hasWasm) {
-  buildWasm("verify", "--no-default-features");
-  buildWasm("core");
-  await bundle("load/fallback.ts", "fallback.js", { platform: "node" });
-  // Next.js asks for a compiled module with a suffix.
-  for (const [runtime, suffix] of [
-    ["workerd", ""],
-    ["edge-light", "?module"],
-  ]) {
-    await bundle("load/whole.ts", `whole-on-${runtime}.mjs`, { load: "edge", suffix });
-    await bundle("verify.ts", `verify-on-${runtime}.mjs`, { load: "edge", wasm: "verify", suffix });
-  }
-} else {
+rmSync(dist, { recursive: true, force: true });
+mkdirSync(dist);
+buildAddon();
+await buildEntry("index", "receiving");
+await buildEntry("testing", "testing");
+await buildEntry("verify", "");
+await bundle("cloudflare/index.ts", "cloudflare", "mjs", "edge");
+write("cloudflare.d.mts", 'export * from "./types/cloudflare/index.js";');
+if (!hasWasm) {
   console.warn(NO_WASM);
-  write("fallback.js", refusal);
   write("NO-WASM.txt", NO_WASM);
 }
-await writeEntry("index", "whole");
-await writeEntry("testing", "whole");
-await writeEntry("verify", "verify");
 
 const tsc = join(dirname(require.resolve("typescript/package.json")), "bin/tsc");
 for (const project of [".", "ts/cloudflare"]) {

@@ -193,6 +193,57 @@ export function behaviourTests(sdk, store) {
       await thrown(() => receiver.work({ concurrency: 0 }), "concurrency");
     },
 
+    async "the test kit makes each form of a delivery, on a clock that can be moved"() {
+      for (const [scheme, replayed] of [
+        ["plugin", "replay"],
+        ["automation", "duplicate"],
+      ]) {
+        const [clock, events] = [sdk.createClock(new Date("2024-04-20T12:23:45Z")), []];
+        const sender = new sdk.Sender({ secrets: SECRET, scheme, clock });
+        const receiver = make((event) => events.push(event), {
+          scheme,
+          clock,
+          store: "memory:",
+          checkUserAgent: true,
+        });
+        const answer = async (sent) =>
+          (await receiver.fetch(new Request("http://localhost/", sent))).text();
+        const first =
+          scheme === "plugin" ? sender.event("a.b", { n: 1 }) : sender.request({ n: 1 });
+        const codes = [];
+        for (const sent of [first, first.replay(), first.retry(), first.stale(), first.tampered()])
+          codes.push(await answer(sent));
+        equal(codes, ["processed", replayed, "duplicate", "stale_timestamp", "bad_signature"]);
+        clock.advance(7 * 86_400);
+        equal(
+          [await answer(first.replay()), await answer(first.retry())],
+          ["stale_timestamp", "processed"],
+        );
+        const { id, data, occurredAt, attempt } = events[1];
+        equal([id, data], [first.id, { n: 1 }]);
+        equal(
+          [occurredAt, attempt],
+          scheme === "plugin" ? ["2024-04-20T12:23:45Z", null] : [null, 2],
+        );
+      }
+    },
+
+    async "fetch stops reading at the limit, and knows a body that is gone"() {
+      const [receiver, [body, headers]] = [
+        make(undefined, { maxBodyBytes: 1000 }),
+        await delivery(),
+      ];
+      const request = (body) =>
+        new Request("http://localhost/", { method: "POST", headers, body, duplex: "half" });
+      const endless = new ReadableStream({
+        pull: (controller) => controller.enqueue(new Uint8Array(100)),
+      });
+      equal((await receiver.fetch(request(endless))).status, 413);
+      const used = request(body);
+      await used.json();
+      equal(await (await receiver.fetch(used)).text(), "body_unavailable");
+    },
+
     async "a store of one's own conforms and serves"() {
       await sdk.checkStore(new MapStore());
       const receiver = make(undefined, { store: new MapStore() });

@@ -9,21 +9,32 @@ import { dirname, join } from "node:path";
 import { after, describe, test } from "node:test";
 import { inspect } from "node:util";
 import { Worker } from "node:worker_threads";
-import * as sdk from "rolchat-webhooks";
+import * as main from "rolchat-webhooks";
+import * as kit from "rolchat-webhooks/testing";
 import { behaviourTests } from "./behaviour.mjs";
 import { delivery, SECRET } from "./check.mjs";
 import { vectorTests } from "./vectors.mjs";
 
+const sdk = { ...main, ...kit };
 const require = createRequire(import.meta.url);
 const read = (name) =>
   JSON.parse(readFileSync(new URL(`../../tests/vectors/${name}.json`, import.meta.url)));
-const vectors = { receive: read("receive"), sign: read("sign"), configure: read("configure") };
+const vectors = {
+  receive: read("receive"),
+  sign: read("sign"),
+  configure: read("configure"),
+  explain: read("explain"),
+  lambda: read("lambda"),
+};
 
 const folder = mkdtempSync(join(tmpdir(), "rolchat-"));
 after(() => rmSync(folder, { recursive: true }));
 const entry = require.resolve("rolchat-webhooks");
 cpSync(dirname(entry), folder, { recursive: true, filter: (file) => !file.endsWith(".node") });
-const withoutAddon = require(join(folder, "index.js"));
+const withoutAddon = {
+  ...require(join(folder, "index.js")),
+  ...require(join(folder, "testing.js")),
+};
 const sqlite = `sqlite:${folder}/store.db`;
 
 for (const [title, build, store] of [
@@ -42,6 +53,7 @@ for (const [title, build, store] of [
 
 test("import and require give the same classes", () => {
   assert.equal(require("rolchat-webhooks").VerificationError, sdk.VerificationError);
+  assert.equal(require("rolchat-webhooks/verify").VerificationError, sdk.VerificationError);
 });
 
 test("without an addon, a native store is a clear error", () => {

@@ -29,7 +29,7 @@ async function checkEvent(event, step) {
   }
 }
 
-export function* vectorTests(sdk, store, { receive, sign, configure }) {
+export function* vectorTests(sdk, store, { receive, sign, configure, explain, lambda = [] }) {
   function build(vector, place, handler) {
     const receiver = new sdk.Receiver({ ...options(vector), ...place, logger: null });
     for (const type of vector.handlers) receiver.on(type, handler);
@@ -62,13 +62,15 @@ export function* vectorTests(sdk, store, { receive, sign, configure }) {
         });
         for (const step of vector.steps) {
           fail = step.fail;
-          const { status, code, hint } = await receiver.handle(bytes(step.body), step.headers, {
-            now: step.now,
-          });
+          const { status, code, hint } = await receiver.handle(
+            bytes(step.body),
+            step.headers,
+            step,
+          );
           equal([status, code, events.length], [step.status, step.code, step.event ? 1 : 0]);
           includes(hint, step.hint);
           if (step.event) await checkEvent(events.pop(), step);
-          await checkVerifier(new sdk.Verifier(options(vector)), step);
+          if (step.verified !== null) await checkVerifier(new sdk.Verifier(options(vector)), step);
         }
       },
     ];
@@ -85,6 +87,38 @@ export function* vectorTests(sdk, store, { receive, sign, configure }) {
         equal(Object.keys(headers).sort(), Object.keys(vector.headers).sort());
         for (const [name, pattern] of Object.entries(vector.headers))
           equal(headers[name].match(pattern)?.[0], headers[name]);
+      },
+    ];
+  }
+
+  for (const vector of explain) {
+    yield [
+      `explaining: ${vector.name}`,
+      () => {
+        const receiver = build({ ...vector, handlers: [] }, { name: "n", store });
+        for (const explainer of [receiver, new sdk.Verifier(options(vector))]) {
+          equal(
+            explainer.explain(bytes(vector.body), vector.headers, vector).causes,
+            vector.causes,
+          );
+        }
+      },
+    ];
+  }
+
+  for (const vector of lambda) {
+    yield [
+      vector.name,
+      async () => {
+        const { awsLambda } = build(
+          vector,
+          { name: "n", store: "memory:", clock: () => vector.now },
+          () => {},
+        );
+        equal(
+          Object.entries(await awsLambda(vector.event)).sort(),
+          Object.entries(vector.response).sort(),
+        );
       },
     ];
   }

@@ -1,9 +1,12 @@
 // The Worker that workerd.test.mjs runs.
 
 import { env } from "cloudflare:workers";
-import * as sdk from "rolchat-webhooks";
+import * as main from "rolchat-webhooks";
 import { durableObjectStore, WebhookStore } from "rolchat-webhooks/cloudflare";
+import * as kit from "rolchat-webhooks/testing";
+import * as verifying from "rolchat-webhooks/verify";
 import configure from "../../tests/vectors/configure.json" with { type: "json" };
+import explain from "../../tests/vectors/explain.json" with { type: "json" };
 import receive from "../../tests/vectors/receive.json" with { type: "json" };
 import sign from "../../tests/vectors/sign.json" with { type: "json" };
 import { behaviourTests } from "./behaviour.mjs";
@@ -29,15 +32,17 @@ export class Store extends WebhookStore {
   }
 }
 
+const sdk = { ...main, ...kit };
 const durable = durableObjectStore(env.STORE);
 const shard = (name) => env.STORE.get(env.STORE.idFromName(name));
-const suite = (title, store) =>
-  [...vectorTests(sdk, store, { receive, sign, configure }), ...behaviourTests(sdk, store)].map(
-    ([name, run]) => [`${title}: ${name}`, run],
-  );
+const suite = (title, store, build = sdk) =>
+  [
+    ...vectorTests(build, store, { receive, sign, configure, explain }),
+    ...behaviourTests(sdk, store),
+  ].map(([name, run]) => [`${title}: ${name}`, run]);
 
 const tests = [
-  ...suite("in memory", "memory:"),
+  ...suite("in memory, with the small verifier", "memory:", { ...sdk, ...verifying }),
   ...suite("on Durable Objects", durable),
   ...Object.entries({
     "a native store is a clear error": () =>

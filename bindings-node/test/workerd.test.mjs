@@ -25,7 +25,10 @@ const workerd = new Miniflare(
     modulesRoot: dist,
     modules: [
       { type: "ESModule", path: join(dist, "worker.mjs"), contents: bundle.text },
-      { type: "CompiledWasm", path: join(dist, "core.wasm") },
+      ...["index", "testing", "verify"].map((name) => ({
+        type: "CompiledWasm",
+        path: join(dist, `${name}.wasm`),
+      })),
     ],
     durableObjects: { STORE: { className: "Store", useSQLite: true } },
   }),

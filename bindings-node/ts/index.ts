@@ -1,7 +1,6 @@
 export type { DeadLetter, Health, WorkOptions } from "./inbox.js";
 export type { Logger, ReceiverOptions, Source } from "./options.js";
 export type { Outcome } from "./outcome.js";
-export { checkStore } from "./own-store.js";
 export { type EventOf, Receiver } from "./receiver.js";
 export { generateSecret, Signer, type SignOptions } from "./signer.js";
 export type { Admission, Entry, Found, Store } from "./store.js";

@@ -1,16 +1,8 @@
-import { core, type StoreFunction } from "./core.js";
+import type { StoreFunction } from "./core.js";
 import { describe } from "./handlers.js";
 import type { Admission, Entry, Store } from "./store.js";
 
 const METHODS = ["admit", "renew", "complete", "release"] as const;
-
-/**
- * Runs the conformance suite, and rejects with the first rule that is broken. It takes a few
- * seconds, and writes only keys of its own, which expire.
- */
-export async function checkStore(store: Store | string): Promise<void> {
-  await core().checkStore(...storeArguments(store));
-}
 
 /**
  * A store as the core takes it: an address, or a function that it can call.

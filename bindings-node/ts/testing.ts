@@ -1,4 +1,4 @@
-// `rolchat-webhooks/testing`: deliveries for testing a receiver, and a clock that tests can set.
+// `rolchat-webhooks/testing`: deliveries and a clock for testing a receiver, and the suite for stores.
 
 import { bytesOf } from "./body.js";
 import { type CoreSigner, core } from "./core.js";
@@ -10,6 +10,17 @@ import {
   seconds,
   type Time,
 } from "./options.js";
+
+import { storeArguments } from "./own-store.js";
+import type { Store } from "./store.js";
+
+/**
+ * Runs the conformance suite, and rejects with the first rule that is broken. It takes a few
+ * seconds, and writes only keys of its own, which expire.
+ */
+export async function checkStore(store: Store | string): Promise<void> {
+  await core().checkStore(...storeArguments(store));
+}
 
 /** Stands still until it is moved. Give it to both the `Sender` and the `Receiver` as `clock`. */
 export interface Clock {

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from rolchat_webhooks import Receiver, Secret, Signer, VerificationError, Verifier
-from tests.vectors import generate
+from tests.vectors import generate, protocol
 
 
 def cases(file, wanted=bool):
@@ -29,11 +29,15 @@ def secrets(case):
     return [secret(entry) for entry in case["secrets"]]
 
 
-def build(case, name, store, handler):
-    receiver = Receiver(secrets(case), name=name, store=store, **case["options"])
+def build(case, name, store, handler, **more):
+    receiver = Receiver(secrets(case), name=name, store=store, **case["options"], **more)
     for kind in case["handlers"]:
         receiver.on(kind)(handler)
     return receiver
+
+
+def arrival(step):
+    return {name: step.get(name) for name in ("now", "method", "peer")}
 
 
 def check_event(event, step):
@@ -49,7 +53,7 @@ def check_event(event, step):
 
 
 def test_the_files_are_current():
-    for path, text in generate.files():
+    for path, text in generate.FILES.items():
         assert path.read_text() == text, "run `make vectors`"
 
 
@@ -68,9 +72,9 @@ def test_receiving(case, store, name, style):
         events.clear()
         request = step["body"].encode("latin-1"), step["headers"]
         if style == "plain":
-            outcome = receiver.handle(*request, now=step["now"])
+            outcome = receiver.handle(*request, **arrival(step))
         else:
-            outcome = asyncio.run(receiver.handle_async(*request, now=step["now"]))
+            outcome = asyncio.run(receiver.handle_async(*request, **arrival(step)))
         assert (outcome.status, outcome.code) == (step["status"], step["code"]), outcome
         assert step["hint"] in outcome.hint
         assert len(events) == bool(step["event"])
@@ -87,7 +91,7 @@ def test_an_event_leaves_the_inbox_as_it_came(case, store, name):
     events, step = [], first_handled(case)
     inbox = case | {"options": case["options"] | {"mode": "inbox"}}
     receiver = build(inbox, name, store, events.append)
-    outcome = receiver.handle(step["body"].encode("latin-1"), step["headers"], now=step["now"])
+    outcome = receiver.handle(step["body"].encode("latin-1"), step["headers"], **arrival(step))
     assert (outcome.code, events) == ("queued", [])
     assert receiver.drain() == 1
     check_event(events[0], step | {"event": step["event"] | {"attempt": 1}})
@@ -98,6 +102,8 @@ def test_verifying(case):
     verifier = Verifier(secrets(case), **case["options"])
     for step in case["steps"]:
         request = step["body"].encode("latin-1"), step["headers"]
+        if step["verified"] is None:
+            continue
         if not step["verified"]:
             with pytest.raises(VerificationError) as raised:
                 verifier.verify(*request, now=step["now"])
@@ -128,4 +134,21 @@ def test_signing(case):
 def test_mistakes_are_refused_by_name(case):
     with pytest.raises(ValueError, match=re.escape(case["error"])) as raised:
         build(case, case["name"], case["store"], print)
-    assert not re.search(f"hunter2|{generate.SECRET}", str(raised.value))
+    assert not re.search(f"hunter2|{protocol.SECRET}", str(raised.value))
+
+
+@cases("explain.json")
+def test_explaining(case):
+    request = case["body"].encode("latin-1"), case["headers"]
+    verifier = Verifier(secrets(case), **case["options"])
+    receiver = build(case | {"handlers": ["*"]}, "n", "memory:", id, clock=lambda: case["now"])
+    explanation = verifier.explain(*request, now=case["now"])
+    assert (explanation.causes, receiver.explain(*request)) == (case["causes"], explanation)
+    assert not re.search(r"[\w-]{20}", explanation.hint.replace("X-RolChat-Signature", ""))
+    assert (receiver.handle(*request).status == 200) == (not case["causes"])
+
+
+@cases("lambda.json")
+def test_lambda(case):
+    receiver = build(case, "n", "memory:", lambda event: event.data, clock=lambda: case["now"])
+    assert receiver.aws_lambda(case["event"], None) == case["response"]

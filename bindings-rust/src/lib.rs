@@ -36,7 +36,7 @@ pub use receiver::Receiver;
 pub use rolchat_webhooks_core::{
     Code, DataError, DeadLetter, Delivery, Envelope, Error, Explanation, Header, HeaderFault,
     Health, Labels, Level, MAX_NESTING, Mode, Options, Outcome, Rejection, Scheme, Secret, Secrets,
-    Time, generate_secret,
+    Source, Time, generate_secret,
 };
 pub use signer::Signer;
 pub use verifier::Verifier;

@@ -38,18 +38,20 @@ impl Receiver {
         body: impl Into<Bytes>,
         headers: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
     ) -> Outcome {
-        self.handle_at(body, headers, SystemTime::now()).await
+        self.handle_with(body, headers, Source::default(), SystemTime::now()).await
     }
 
-    /// Takes a request as if it were `now`, for tests. The store keeps its own clock.
-    pub async fn handle_at(
+    /// Takes a request with its method and its peer's address, as if it were `now`. The store keeps
+    /// its own clock.
+    pub async fn handle_with(
         &self,
         body: impl Into<Bytes>,
         headers: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
+        source: Source<'_>,
         now: impl Into<Time>,
     ) -> Outcome {
         let (body, headers) = (body.into(), headers.into_iter().collect());
-        self.receive(Some(body), headers, Source::default(), now.into()).await
+        self.receive(Some(body), headers, source, now.into()).await
     }
 
     /// Says why a request fails verification. It is slow, and meant for debugging.

@@ -4,7 +4,7 @@
 use std::sync::{Arc, Mutex};
 
 use rolchat_webhooks::{
-    DataError, Error, Event, Labels, Options, Receiver, Secret, Signer, Time, Verifier,
+    DataError, Error, Event, Labels, Options, Receiver, Secret, Signer, Source, Time, Verifier,
 };
 use serde_json::{Value, json};
 
@@ -88,7 +88,9 @@ async fn receive_all(store: &str) {
             let headers = || list(&step["headers"]).map(|pair| (text(&pair[0]), text(&pair[1])));
             calls.lock().unwrap().fail = step["fail"] == true;
 
-            let outcome = receiver.handle_at(body(step), headers(), time(&step["now"])).await;
+            let source = Source { method: step["method"].as_str(), peer: step["peer"].as_str() };
+            let outcome =
+                receiver.handle_with(body(step), headers(), source, time(&step["now"])).await;
             assert_eq!(
                 json!([outcome.status, outcome.code]),
                 json!([step["status"], step["code"]]),
@@ -101,6 +103,9 @@ async fn receive_all(store: &str) {
                 check_event(&event, step, name);
             }
 
+            if step["verified"].is_null() {
+                continue;
+            }
             let rejection = verifier.verify_at(body(step), headers(), time(&step["now"])).err();
             let expected = (step["verified"] == false).then_some((outcome.status, outcome.code));
             assert_eq!(rejection.map(|why| (why.status(), why.code())), expected, "{name}");
@@ -149,5 +154,16 @@ fn mistakes_are_refused_by_name() {
             message.contains(text(&case["error"])) && !message.contains("hunter2"),
             "{message}"
         );
+    }
+}
+
+#[test]
+fn explain_finds_the_cause() {
+    for case in cases("explain.json") {
+        let verifier =
+            Verifier::with_options(secrets(&case), &Options::read(&case["options"]).unwrap());
+        let headers = list(&case["headers"]).map(|pair| (text(&pair[0]), text(&pair[1])));
+        let found = verifier.unwrap().explain(body(&case), headers, time(&case["now"]));
+        assert_eq!(json!(found.causes), case["causes"], "{}", case["name"]);
     }
 }

@@ -1,13 +1,18 @@
 //! The WebAssembly module. It forwards to the bridge, and `bindings-node/ts/core.ts` documents its
-//! calls. This file has what verifying needs, which is also built as a module of its own.
+//! calls. It is built once for each entry point of the package, with the features that one needs.
+//! This file has what verifying needs.
 
 #![expect(missing_docs, clippy::missing_errors_doc, reason = "documented in core.ts")]
 #![expect(clippy::needless_pass_by_value, reason = "wasm-bindgen hands over owned values")]
 
-#[cfg(feature = "whole")]
+#[cfg(any(feature = "receiving", feature = "testing"))]
 mod host;
-#[cfg(feature = "whole")]
-pub mod whole;
+#[cfg(feature = "receiving")]
+pub mod receiving;
+#[cfg(any(feature = "receiving", feature = "testing"))]
+pub mod signing;
+#[cfg(feature = "testing")]
+pub mod testing;
 
 use rolchat_webhooks_bridge::{self as bridge, Failure, Reply};
 use serde::Serialize as _;

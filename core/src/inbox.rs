@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::time::millis;
 use crate::{
     Backlog, Buried, Code, Envelope, Error, Event, Job, Lease, Mode, Outcome, Receiver, Rejection,
-    Settlement, StoreError, StoreResult, Taken, keys, owner_token, random,
+    Settlement, StoreError, StoreResult, Taken, json, keys, owner_token, random,
 };
 
 const LONGEST_DELAY: Duration = Duration::from_secs(3600);
@@ -129,7 +129,12 @@ fn unpack(payload: &Bytes) -> StoreResult<Event<Bytes>> {
     let damaged = || StoreError::new("an event in the inbox was changed by another program");
     let mut raw = payload.clone();
     let head = raw.split_to(memchr::memchr(b'\n', payload).ok_or_else(damaged)? + 1);
-    Ok(Event { envelope: serde_json::from_slice(&head).map_err(|_| damaged())?, raw })
+    Ok(Event {
+        envelope: json::text(&head)
+            .and_then(|head| serde_json::from_str(head).ok())
+            .ok_or_else(damaged)?,
+        raw,
+    })
 }
 
 /// An event that the inbox gave up on. It is kept until it is redriven or discarded.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, de};
 
+use crate::time::millis;
 use crate::{Error, Scheme, Time, source};
 
 /// The most that any duration may be.
@@ -90,16 +91,17 @@ impl Options {
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
-        let shortest = Duration::from_millis(10);
-        for (name, value, least) in [
-            ("tolerance", self.tolerance, Duration::from_secs(1)),
-            ("lease", self.lease, shortest),
-            ("lease_cap", self.lease_cap, shortest),
-            ("store_timeout", self.store_timeout, shortest),
-            ("retry_delay", self.retry_delay, Duration::ZERO),
+        for (name, value, least_ms) in [
+            ("tolerance", self.tolerance, 1000),
+            ("lease", self.lease, 10),
+            ("lease_cap", self.lease_cap, 10),
+            ("store_timeout", self.store_timeout, 10),
+            ("retry_delay", self.retry_delay, 0),
         ] {
-            if !(least..=LONGEST).contains(&value) {
-                return Err(Error::invalid(name, format!("must be from {least:?} to {LONGEST:?}")));
+            if millis(value) < least_ms || value > LONGEST {
+                let problem =
+                    format!("must be from {least_ms} ms to a day; a number means seconds");
+                return Err(Error::invalid(name, problem));
             }
         }
         if self.max_body_bytes == 0 {

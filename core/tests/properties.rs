@@ -153,6 +153,17 @@ proptest! {
     }
 
     #[test]
+    fn explain_undoes_any_reformatting_and_shows_no_signature(data in any_json(), pretty: bool) {
+        let (compact, spaced) = (json!([data]).to_string(), format!("{:#}", json!([data])));
+        let (signed, arrived) = if pretty { (spaced, compact) } else { (compact, spaced) };
+        let headers = Headers::from_iter(sign(signed.as_bytes()));
+        let found = verifier().explain(Some(arrived.as_bytes()), &headers, NOW);
+        prop_assert_eq!(found.causes, ["json_reserialised"]);
+        prop_assert!(!found.hint.contains(|c: char| c.is_ascii_digit()));
+        prop_assert!(verifier().verify(arrived, headers, NOW).is_err());
+    }
+
+    #[test]
     fn nesting_and_big_integers_are_found_outside_strings(data in any_json(), wraps in 95..=100_usize) {
         let text = format!("{}{data}{}", "[".repeat(wraps), "]".repeat(wraps));
         let checked = Data::new(text.as_bytes());

@@ -9,6 +9,8 @@ from rolchat_webhooks import Receiver
 from .deliveries import SECRET
 from .servers import Postgres, Redis
 
+pytest.register_assert_rewrite("tests.harness.blackbox")
+
 DURABLE = ["sqlite", "redis", "postgres"]
 
 

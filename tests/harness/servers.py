@@ -53,7 +53,7 @@ class Process:
         return self
 
     def wait(self):
-        until(lambda: self.process.poll() is not None or self.is_ready())
+        until(lambda: self.process.poll() is not None or self.is_ready(), 600)
         assert self.process.poll() is None, f"{self.command} has exited"
         return self
 

@@ -10,3 +10,5 @@ declare module "*.wasm" {
   const module: unknown;
   export default module;
 }
+
+declare const WASM_FILE: string;

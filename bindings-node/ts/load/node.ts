@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { Core } from "../core.js";
 
@@ -5,9 +6,8 @@ import type { Core } from "../core.js";
 export function load(): Core {
   for (const libc of ["", "-musl"]) {
     try {
-      const addon = { exports: {} };
-      process.dlopen(addon, join(__dirname, `${process.platform}-${process.arch}${libc}.node`));
-      return addon.exports as Core;
+      const file = join(__dirname, `${process.platform}-${process.arch}${libc}.node`);
+      return createRequire(__filename)(file);
     } catch {
       // Trying is faster, and surer, than asking Node which C library it runs on.
     }

@@ -6,7 +6,7 @@
 mod entries;
 mod queue;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Mutex;
 
 use async_trait::async_trait;
@@ -28,7 +28,7 @@ pub(crate) struct Memory {
 #[derive(Default)]
 struct State {
     entries: Entries,
-    queues: BTreeMap<String, Jobs>,
+    queues: HashMap<String, Jobs>,
 }
 
 impl Memory {

@@ -1,7 +1,8 @@
 //! Queues in memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -19,9 +20,9 @@ type Due = (u64, u64);
 
 #[derive(Default)]
 pub(super) struct Jobs {
-    pending: BTreeMap<String, Pending>,
-    due: BTreeMap<Due, String>,
-    owners: BTreeMap<String, String>,
+    pending: HashMap<String, Pending>,
+    due: BTreeMap<Due, Arc<str>>,
+    owners: HashMap<String, String>,
     dead: BTreeMap<String, Buried>,
     serial: u64,
     bytes: usize,
@@ -49,7 +50,7 @@ impl Jobs {
     fn schedule(&mut self, job: Taken, owner: Option<&String>, due_at: u64, since: u64) {
         self.serial += 1;
         let due = (due_at, self.serial);
-        self.due.insert(due, job.key.clone());
+        self.due.insert(due, job.key.as_str().into());
         if let Some(owner) = owner {
             self.owners.insert(owner.clone(), job.key.clone());
         }
@@ -110,7 +111,8 @@ impl Queue for Memory {
     async fn take(&self, lease: &Lease) -> StoreResult<Option<Taken>> {
         Ok(self.with_jobs(&lease.queue, |jobs, now| {
             let first = jobs.due.first_key_value().filter(|((due_at, _), _)| *due_at <= now);
-            let key = jobs.owners.get(&lease.owner).or(first.map(|(_, key)| key))?.clone();
+            let key =
+                jobs.owners.get(&lease.owner).cloned().or(first.map(|(_, key)| key.to_string()))?;
             jobs.lease(&key, lease, now)
         }))
     }

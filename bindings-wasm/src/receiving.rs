@@ -1,4 +1,4 @@
-//! Signing and receiving.
+//! The receiver.
 
 use std::sync::Arc;
 
@@ -9,39 +9,9 @@ use wasm_bindgen::prelude::*;
 use crate::host::{JavaScript, own_store, promise};
 use crate::{Result, thrown, value};
 
-#[wasm_bindgen(js_name = generateSecret)]
-pub fn generate_secret() -> Result<String> {
-    bridge::generate_secret().map_err(thrown)
-}
-
 #[wasm_bindgen(js_name = responseHeaders)]
 pub fn response_headers() -> Result<JsValue> {
     value(Ok(bridge::response_headers()))
-}
-
-#[wasm_bindgen(js_name = sampleEvent)]
-pub fn sample_event(kind: &str, data: &str, id: Option<String>, now: f64) -> Result<String> {
-    bridge::sample_event(kind, data, id.as_deref(), now).map_err(thrown)
-}
-
-#[wasm_bindgen(js_name = checkStore)]
-pub fn check_store(address: String, own: Option<Function>) -> Promise {
-    promise(Box::pin(bridge::check_store(address, own.map(own_store), &JavaScript)))
-}
-
-#[wasm_bindgen]
-pub struct Signer(bridge::Signer);
-
-#[wasm_bindgen]
-impl Signer {
-    #[wasm_bindgen(constructor)]
-    pub fn new(config: String) -> Result<Self> {
-        bridge::Signer::new(config).map(Self).map_err(thrown)
-    }
-
-    pub fn sign(&self, body: &[u8], labels: &str, now: f64) -> Result<JsValue> {
-        value(self.0.sign(body, labels, now))
-    }
 }
 
 #[wasm_bindgen]

@@ -1,0 +1,18 @@
+//! The test kit.
+
+use js_sys::{Function, Promise};
+use rolchat_webhooks_bridge as bridge;
+use wasm_bindgen::prelude::*;
+
+use crate::host::{JavaScript, own_store, promise};
+use crate::{Result, thrown};
+
+#[wasm_bindgen(js_name = sampleEvent)]
+pub fn sample_event(kind: &str, data: &str, id: Option<String>, now: f64) -> Result<String> {
+    bridge::sample_event(kind, data, id.as_deref(), now).map_err(thrown)
+}
+
+#[wasm_bindgen(js_name = checkStore)]
+pub fn check_store(address: String, own: Option<Function>) -> Promise {
+    promise(Box::pin(bridge::check_store(address, own.map(own_store), &JavaScript)))
+}

@@ -1,0 +1,68 @@
+"""Adapters inside real applications, whose middleware gets to the body first."""
+
+import pytest
+
+from tests.harness.apps import running
+from tests.harness.blackbox import BlackBox, event
+from tests.harness.deliveries import post, sign
+
+GUNICORN = 'gunicorn --threads 4 --bind "127.0.0.1:$PORT"'
+UVICORN = 'uvicorn --factory --no-proxy-headers --host 127.0.0.1 --port "$PORT"'
+APPS = {
+    "fastapi": f"{UVICORN} hostile:fastapi_app",
+    "flask": f"{GUNICORN} 'hostile:flask_app()'",
+    "django": f"{GUNICORN} 'hostile:django_app()'",
+    "django, async": f"{UVICORN} hostile:django_async_app",
+    **{name: f"node hostile.mjs {name}" for name in ("http", "express", "fastify", "hono")},
+    "deno": "deno run -A --no-lock hostile.mjs deno",
+    "bun": "bun hostile.mjs bun",
+}
+
+
+@pytest.fixture(scope="module", params=APPS)
+def app(request):
+    with running("tests/apps", APPS[request.param]) as app:
+        app.name = request.param
+        yield app
+
+
+def send(app, path, body, more=None):
+    return post(app.port, body, sign(body) | (more or {}), path=path)
+
+
+class TestUndisturbed(BlackBox):
+    @pytest.fixture
+    def target(self, app):
+        return app.port, "/leaves"
+
+    def test_a_body_is_refused_before_its_end(self, app, target):
+        if app.name == "django, async":
+            # Under ASGI, Django spools a whole body to disk before it calls any view.
+            assert send(app, "/leaves", b" " * (6 << 20)) == (413, "body_too_large")
+        else:
+            super().test_a_body_is_refused_before_its_end(target)
+
+
+def test_middleware_that_parses_and_keeps_the_bytes(app):
+    for body in [event(pad="é" * 100_000) + b"\n", b"\xef\xbb\xbf" + event()]:
+        assert send(app, "/keeps", body) == (200, "processed")
+    assert post(app.port, event(), sign(event()), path="/keeps") == (401, "bad_signature")
+
+
+def test_middleware_that_uses_the_body_up_gets_a_500_that_names_the_fix(app):
+    assert send(app, "/spends", event()) == (500, "body_unavailable")
+    assert "put this route before any body parser" in app.log.read_text()
+
+
+def test_the_peers_address_reaches_the_allowlist(app):
+    claim = {"X-Forwarded-For": "192.0.2.1", "CF-Connecting-IP": "192.0.2.1"}
+    assert send(app, "/allowed", event()) == (200, "processed")
+    assert send(app, "/forbidden", event(), claim) == (403, "forbidden_source")
+    assert send(app, "/proxied", event(), claim) == (200, "processed")
+    appended = {"X-Forwarded-For": "192.0.2.1, 198.51.100.7"}
+    assert send(app, "/proxied", event(), appended) == (403, "forbidden_source")
+
+
+def test_fastifys_other_routes_keep_their_parser():
+    with running("tests/apps", APPS["fastify"]) as app:
+        assert send(app, "/parsed", b'{"id": "read"}') == (200, "read")

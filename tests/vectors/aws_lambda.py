@@ -1,0 +1,58 @@
+"""The cases of lambda.json, in the shapes that AWS documents."""
+
+import base64
+
+from .protocol import (
+    NOW,
+    SECRET,
+    envelope,
+    plugin,
+)
+
+ADDRESS = "203.0.113.9"
+TEXT = {"content-type": "text/plain", "allow": "POST"}
+
+
+def shapes(method, pairs):
+    """Each kind of event, with what its response must have besides a status and a body."""
+    single, lower = dict(pairs), {name.lower(): value for name, value in pairs}
+    lists = {name: [value] for name, value in pairs}
+    many = {"multiValueHeaders": {name: [value] for name, value in TEXT.items()}}
+    rest = {"requestContext": {"identity": {"sourceIp": ADDRESS}}, "httpMethod": method}
+    yield "API Gateway, format 1", rest | {"headers": single, "multiValueHeaders": lists}, many
+    http = {"requestContext": {"http": {"method": method, "sourceIp": ADDRESS}}, "version": "2.0"}
+    yield "API Gateway, format 2, or a function URL", http | {"headers": lower}, {"headers": TEXT}
+    balancer = {"requestContext": {"elb": {"targetGroupArn": "arn"}}, "httpMethod": method}
+    forwarded = {"headers": lower | {"x-forwarded-for": ADDRESS}}
+    yield "a load balancer", balancer | forwarded, {"headers": TEXT}
+    forwarded = {"multiValueHeaders": lists | {"x-forwarded-for": [ADDRESS]}}
+    yield "a load balancer with multi-value headers", balancer | forwarded, many
+
+
+def cases():
+    body = b"\xef\xbb\xbf" + envelope(data='"é"')
+    text = {"body": body.decode(), "isBase64Encoded": False}
+    encoded = {"body": base64.b64encode(body).decode(), "isBase64Encoded": True}
+    for what, method, content, allowed, status, code in [
+        ("text", "POST", text, ADDRESS, 200, "processed"),
+        ("base64", "POST", encoded, ADDRESS, 200, "processed"),
+        ("no body", "POST", {"body": None}, ADDRESS, 401, "bad_signature"),
+        ("GET", "GET", {}, ADDRESS, 405, "method_not_allowed"),
+        ("another address", "POST", text, "192.0.2.1", 403, "forbidden_source"),
+    ]:
+        for shape, event, more in shapes(method, plugin(body)["headers"]):
+            is_balancer = "elb" in event["requestContext"]
+            response = {"statusCode": status, "body": code, "isBase64Encoded": False} | more
+            described = {"statusDescription": f"{status} {code}"} if is_balancer else {}
+            yield {
+                "name": f"{shape}: {what}",
+                "secrets": [SECRET],
+                "options": {
+                    "allowed_source_ips": [allowed],
+                    "trusted_proxies": ["peer"] * is_balancer,
+                },
+                "handlers": ["*"],
+                "now": NOW,
+                "event": event | content,
+                "response": response | described,
+            }
