@@ -21,7 +21,7 @@ CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 PREFIX_PATH := $(CURDIR)/.toolchain/bin:
 endif
 RUN := env -u CONDA_PREFIX PATH="$(CURDIR)/.venv/bin:$(CURDIR)/examples/node_modules/.bin:$(PREFIX_PATH)$(PATH)" \
-	VIRTUAL_ENV="$(CURDIR)/.venv" SYSTEM_PATH="$(PATH)" ROLCHAT_PROFILE=$(PROFILE)
+	VIRTUAL_ENV="$(CURDIR)/.venv" SYSTEM_PATH="$(PATH):$(CURDIR)/.toolchain/bin" ROLCHAT_PROFILE=$(PROFILE)
 NPM_PROJECTS := . bindings-node/test examples
 NODE_MODULES := $(NPM_PROJECTS:%=%/node_modules/.ready)
 EXAMPLES := $(patsubst examples/%/start,%,$(wildcard examples/*/start))

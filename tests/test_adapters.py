@@ -35,12 +35,9 @@ class TestUndisturbed(BlackBox):
     def target(self, app):
         return app.port, "/leaves"
 
-    def test_a_body_is_refused_before_its_end(self, app, target):
-        if app.name == "django, async":
-            # Under ASGI, Django spools a whole body to disk before it calls any view.
-            assert send(app, "/leaves", b" " * (6 << 20)) == (413, "body_too_large")
-        else:
-            super().test_a_body_is_refused_before_its_end(target)
+    @pytest.fixture
+    def spools(self, app):
+        return app.name == "django, async"
 
 
 def test_middleware_that_parses_and_keeps_the_bytes(app):

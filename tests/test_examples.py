@@ -31,6 +31,10 @@ class TestExample(BlackBox):
     def target(self, example):
         return example[0].port, example[1]
 
+    @pytest.fixture
+    def spools(self, example):
+        return example[1].endswith("/edge")
+
     def test_the_handler_gets_the_text_intact(self, example, send):
         body = event(subject="Café 😀")
         assert send(body) == (200, "processed")

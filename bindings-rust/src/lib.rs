@@ -46,3 +46,8 @@ pub type Event<Body = Bytes> = rolchat_webhooks_core::Event<Body>;
 
 /// What a handler may fail with.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Makes the manual's snippets run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust.md")]
+struct Manual;

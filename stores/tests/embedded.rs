@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rolchat_webhooks_core::{Code, Error, Labels, Mode, Options, Outcome, Scheme, Signer, Source};
 use rolchat_webhooks_stores::native::{Native, block_on};
-use rolchat_webhooks_stores::{Engine, Runtime as _, Step, conformance};
+use rolchat_webhooks_stores::{Engine, Runtime as _, Step, Worker, conformance};
 use rusqlite::Connection;
 
 const SECRET: &str = "a-secret-that-only-these-tests-use";
@@ -99,4 +99,20 @@ fn sqlite_refuses_what_it_cannot_safely_use() {
     for (address, cause) in [("sqlite:", "needs a file"), ("sqlite:///a.db", "without //")] {
         assert!(inbox(address).err().unwrap().to_string().contains(cause));
     }
+}
+
+#[test]
+fn a_store_in_format_1_opens_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("store.db");
+    Connection::open(&path).unwrap().execute_batch(include_str!("format-1.sql")).unwrap();
+    let engine = sqlite(&path).unwrap();
+    engine.receiver().on("a.b").unwrap();
+    assert_eq!(deliver(&engine, 1, 0).code, Code::Duplicate);
+
+    let worker = Worker::new(engine.clone(), None).unwrap();
+    let Ok(Ok(Some(Step::Handle(claim)))) = block_on(worker.due()) else { panic!("nothing is due") };
+    assert_eq!((claim.envelope.id.as_str(), claim.envelope.attempt), ("waiting", Some(3)));
+    let letters = block_on(engine.dead_letters(None, None)).unwrap().unwrap();
+    assert_eq!((letters[0].error.as_str(), letters[0].event.data()), ("no luck", Ok([7])));
 }

@@ -1,0 +1,73 @@
+"""Runs the manual's snippets.
+
+A page's blocks in one language make one program, run from top to bottom. The Rust page's blocks
+are doctests of the crate.
+"""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.harness.apps import ROOT
+from tests.harness.deliveries import SECRET
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# What the pages take the reader to have at hand: a request as `body` and `headers`, and a server
+# at the usual address.
+PYTHON_PRELUDE = """
+from tests.harness.deliveries import delivery as _delivery
+body, headers = _delivery(data={"subject": "Hello"})
+from django.conf import settings as _settings
+_settings.configure()
+"""
+TYPESCRIPT_PRELUDE = """
+import { Sender as Prelude } from "rolchat-webhooks/testing";
+export const { body, headers } = new Prelude({ secrets: process.env.ROLCHAT_WEBHOOK_SECRET })
+  .event("conversation.created", { subject: "Hello" });
+"""
+
+
+def programs(language):
+    found = {page.name: re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S) for page in PAGES}
+    given = [pytest.param("\n".join(blocks), id=name) for name, blocks in found.items() if blocks]
+    return pytest.mark.parametrize("program", given)
+
+
+def run(*command, cwd, **settings):
+    secrets = {"ROLCHAT_WEBHOOK_SECRET": SECRET, "ROLCHAT_OLD_SECRET": SECRET[::-1]}
+    env = os.environ | secrets | {"PYTHONPATH": str(ROOT)} | settings
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=120, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@programs("python")
+def test_python(program, tmp_path, redis):
+    (tmp_path / "page.py").write_text(PYTHON_PRELUDE + program)
+    run(sys.executable, "page.py", cwd=tmp_path, REDIS_URL=redis.url)
+
+
+@programs("ts")
+def test_typescript(program, tmp_path, redis):
+    (tmp_path / "node_modules").symlink_to(ROOT / "examples/node_modules")
+    (tmp_path / "page.mts").write_text(TYPESCRIPT_PRELUDE + program)
+    strictly = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"]
+    run(ROOT / "node_modules/.bin/tsc", *strictly, "page.mts", cwd=tmp_path)
+    run("node", "page.mts", cwd=tmp_path, REDIS_URL=redis.url)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_no_block_escapes_testing(page):
+    text = page.read_text()
+    assert [to for to in re.findall(r"]\(([^)#:]+)[)#]", text) if not (page.parent / to).exists()] == []
+    allowed = {"python", "ts", "sh", "text", "toml", *["rust"] * (page.name == "rust.md")}
+    assert set(re.findall(r"^```(\w+)", text, re.M)) <= allowed
+
+
+def test_every_code_is_in_the_manual_and_in_both_languages_types():
+    codes = set(re.findall(r'=> "(\w+)"', (ROOT / "core/src/code.rs").read_text()))
+    assert len(codes) >= 20
+    for file in ["docs/outcomes.md", "bindings-node/ts/outcome.ts", "bindings-python/python/rolchat_webhooks/_types.py"]:
+        assert codes <= set(re.findall(r"\w+", (ROOT / file).read_text())), file
