@@ -1,4 +1,4 @@
-"""A whole receive of a new 1 KiB event, whose handler reads its data, beside the five checks by hand.
+"""A whole receive of a new 1 KiB event whose data is read, beside the five checks by hand.
 
 "By hand" claims, handles and completes, as we do. "Marking first" saves a write by marking the
 event before it is handled, and so loses it if the handler fails. All use the same Redis. On SQLite

@@ -1,4 +1,4 @@
-"""Freshness and signature. Each rival checks its own scheme over the same body, and parses nothing."""
+"""Freshness and signature. Each rival checks its own scheme on one body, and parses nothing."""
 
 import base64
 import hmac
@@ -83,10 +83,11 @@ def in_python(size):
 def main():
     table("Verifying in Python", {label: in_python(size) for label, size in SIZES.items()})
     bodies = {label: body_of(size) for label, size in SIZES.items()}
-    rows = {
-        label: in_node(
-            "verify.mjs", body=body.decode(), headers=headers_for(body), count=repeats(len(body))
-        )
-        for label, body in bodies.items()
-    }
-    table("Verifying in Node", rows)
+    for place, script in {"Node": "verify.mjs", "workerd": "workerd.mjs"}.items():
+        rows = {
+            label: in_node(
+                script, body=body.decode(), headers=headers_for(body), count=repeats(len(body))
+            )
+            for label, body in bodies.items()
+        }
+        table(f"Verifying in {place}", rows)

@@ -31,7 +31,10 @@ export const { body, headers } = new Prelude({ secrets: process.env.ROLCHAT_WEBH
 
 
 def programs(language):
-    found = {page.name: re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S) for page in PAGES}
+    found = {
+        page.name: re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+        for page in PAGES
+    }
     given = [pytest.param("\n".join(blocks), id=name) for name, blocks in found.items() if blocks]
     return pytest.mark.parametrize("program", given)
 
@@ -39,7 +42,9 @@ def programs(language):
 def run(*command, cwd, **settings):
     secrets = {"ROLCHAT_WEBHOOK_SECRET": SECRET, "ROLCHAT_OLD_SECRET": SECRET[::-1]}
     env = os.environ | secrets | {"PYTHONPATH": str(ROOT)} | settings
-    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, timeout=120, check=False)
+    done = subprocess.run(
+        command, cwd=cwd, env=env, capture_output=True, text=True, timeout=120, check=False
+    )
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -61,7 +66,9 @@ def test_typescript(program, tmp_path, redis):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_no_block_escapes_testing(page):
     text = page.read_text()
-    assert [to for to in re.findall(r"]\(([^)#:]+)[)#]", text) if not (page.parent / to).exists()] == []
+    assert [
+        to for to in re.findall(r"]\(([^)#:]+)[)#]", text) if not (page.parent / to).exists()
+    ] == []
     allowed = {"python", "ts", "sh", "text", "toml", *["rust"] * (page.name == "rust.md")}
     assert set(re.findall(r"^```(\w+)", text, re.M)) <= allowed
 
@@ -69,5 +76,9 @@ def test_links_lead_somewhere_and_no_block_escapes_testing(page):
 def test_every_code_is_in_the_manual_and_in_both_languages_types():
     codes = set(re.findall(r'=> "(\w+)"', (ROOT / "core/src/code.rs").read_text()))
     assert len(codes) >= 20
-    for file in ["docs/outcomes.md", "bindings-node/ts/outcome.ts", "bindings-python/python/rolchat_webhooks/_types.py"]:
+    for file in [
+        "docs/outcomes.md",
+        "bindings-node/ts/outcome.ts",
+        "bindings-python/python/rolchat_webhooks/_types.py",
+    ]:
         assert codes <= set(re.findall(r"\w+", (ROOT / file).read_text())), file

@@ -40,7 +40,9 @@ new (require("rolchat-webhooks").Receiver)({ secrets, name: "n", store })
 
 
 def run(*command, cwd, env=SYSTEM):
-    done = subprocess.run(list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True, check=False
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
 
@@ -96,16 +98,32 @@ def test_the_tarball_installs_and_receives_with_and_without_its_addon(tmp_path):
 def test_npm_installs_from_git_and_says_what_it_left_out(git_url, tmp_path):
     dist = npm_install(git_url, tmp_path)
     check_receiving("node", "-e", RECEIVE_IN_NODE, cwd=tmp_path)
-    targets = run("rustc", "--print", "target-libdir", "--target", "wasm32-unknown-unknown", cwd=ROOT)
+    targets = run(
+        "rustc", "--print", "target-libdir", "--target", "wasm32-unknown-unknown", cwd=ROOT
+    )
     has_target = os.path.exists(targets.strip())
-    assert ((dist / "index.wasm").exists(), (dist / "NO-WASM.txt").exists()) == (has_target, not has_target)
+    assert ((dist / "index.wasm").exists(), (dist / "NO-WASM.txt").exists()) == (
+        has_target,
+        not has_target,
+    )
     assert ("rustup target add" in (dist / "index.workerd.mjs").read_text()) != has_target
+
+
+def test_the_node_tests_pass_on_the_systems_node():
+    run("node", "--test", "bindings-node/test/node.test.mjs", cwd=ROOT)
 
 
 def test_the_npm_package_is_well_formed():
     run(TOOLS / "publint", "--strict", built(".tgz"), cwd=ROOT, env=os.environ)
     # Workers have no `require`, so that entry point offers none.
-    run(TOOLS / "attw", built(".tgz"), "--exclude-entrypoints", "cloudflare", cwd=ROOT, env=os.environ)
+    run(
+        TOOLS / "attw",
+        built(".tgz"),
+        "--exclude-entrypoints",
+        "cloudflare",
+        cwd=ROOT,
+        env=os.environ,
+    )
     run(TOOLS / "attw", built(".tgz"), "--profile", "esm-only", cwd=ROOT, env=os.environ)
 
 
@@ -120,7 +138,9 @@ def test_a_worker_that_only_verifies_bundles_only_that(tmp_path):
     run("wrangler", "deploy", "worker.js", *options, cwd=tmp_path, env=os.environ | quiet)
     [module] = tmp_path.glob("out/*.wasm")
     assert len(gzip.compress(module.read_bytes())) < 85_000
-    assert "Receiver" not in re.sub(r"/\*.*?\*/", "", (tmp_path / "out/worker.js").read_text(), flags=re.S)
+    assert "Receiver" not in re.sub(
+        r"/\*.*?\*/", "", (tmp_path / "out/worker.js").read_text(), flags=re.S
+    )
 
 
 def test_sizes_and_contents():

@@ -95,3 +95,9 @@ def test_a_script_that_fails_half_way_loses_nothing(make):
 def test_another_format_is_refused(make, redis, name):
     redis.cli("SET", f"rolchat:{{{name}}}:format", 2)
     assert "format 2" in make(redis.url, accept).handle(*delivery()).hint
+
+
+def test_an_error_does_not_quote_a_commands_arguments(make):
+    with Redis("--rename-command", "AUTH", "") as server:
+        error = make(f"redis://:hunter2@127.0.0.1:{server.port}").health().error
+    assert "hunter2" not in error

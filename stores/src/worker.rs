@@ -56,7 +56,11 @@ impl Worker {
             let arrival = self.engine.arrivals.get().listen();
             match (self.due().await, &watching) {
                 (Ok(Some(step)), _) => return Some(step),
-                (_, None) => watching = Some(self.watch.lock().await),
+                (_, None) => {
+                    // An arrival must wake the loop that is watching, not one that waits its turn.
+                    drop(arrival);
+                    watching = Some(self.watch.lock().await);
+                }
                 _ if self.stopped.load(Ordering::SeqCst) => break,
                 (Ok(None), _) => drop(select(arrival, self.engine.runtime.sleep(POLL)).await),
                 (Err(error), _) => {

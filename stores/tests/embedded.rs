@@ -111,7 +111,9 @@ fn a_store_in_format_1_opens_whole() {
     assert_eq!(deliver(&engine, 1, 0).code, Code::Duplicate);
 
     let worker = Worker::new(engine.clone(), None).unwrap();
-    let Ok(Ok(Some(Step::Handle(claim)))) = block_on(worker.due()) else { panic!("nothing is due") };
+    let Ok(Ok(Some(Step::Handle(claim)))) = block_on(worker.due()) else {
+        panic!("nothing is due")
+    };
     assert_eq!((claim.envelope.id.as_str(), claim.envelope.attempt), ("waiting", Some(3)));
     let letters = block_on(engine.dead_letters(None, None)).unwrap().unwrap();
     assert_eq!((letters[0].error.as_str(), letters[0].event.data()), ("no luck", Ok([7])));

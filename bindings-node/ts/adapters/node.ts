@@ -9,7 +9,7 @@ export interface NodeStream {
   readonly readableEnded: boolean;
   readonly readableEncoding: string | null;
   readonly destroyed: boolean;
-  on(event: string, listener: (chunk: never) => void): unknown;
+  on(event: string, listener: (...values: never[]) => void): unknown;
   resume(): unknown;
 }
 

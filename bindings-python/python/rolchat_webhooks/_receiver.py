@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
     from typing_extensions import Unpack
 
-    from ._adapters.asgi import App as AsgiApp
     from ._adapters.wsgi import App as WsgiApp
     from ._types import Body, Headers, ReceiverOptions, Secrets, Time
     from .store import Store
@@ -103,8 +102,9 @@ class Receiver:
         return self._timed().explain(body, headers, now)
 
     @property
-    def asgi(self) -> AsgiApp:
+    def asgi(self) -> Callable[..., Any]:
         """An ASGI app. In FastAPI or Starlette: `app.add_route(path, receiver.asgi)`."""
+        # Typed loosely, since Starlette takes an app there but does not declare it.
         return asgi.App(self)
 
     @property

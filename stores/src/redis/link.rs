@@ -179,5 +179,10 @@ fn needs_new_connection(error: &RedisError) -> bool {
 }
 
 fn fault(error: &RedisError) -> StoreError {
-    StoreError::new(format_args!("Redis: {error}"))
+    // For a command that has been disabled, Redis quotes the arguments, which may be a password.
+    let message = error.to_string();
+    StoreError::new(format_args!(
+        "Redis: {}",
+        message.split(", with args").next().unwrap_or_default()
+    ))
 }

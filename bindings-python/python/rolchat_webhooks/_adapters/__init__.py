@@ -1,1 +1,1 @@
-"""One module for each kind of server. Each is imported, with its framework, only when it is used."""
+"""One module for each kind of server. A framework is imported only when its adapter is used."""

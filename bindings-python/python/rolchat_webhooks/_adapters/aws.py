@@ -22,7 +22,11 @@ def respond(receiver: "Receiver", event: Mapping[str, Any]) -> dict[str, Any]:
         method=event.get("httpMethod") or http.get("method"),
         peer=http.get("sourceIp"),
     )
-    response = {"statusCode": outcome.status, "body": outcome.code, "isBase64Encoded": False}
+    response: dict[str, Any] = {
+        "statusCode": outcome.status,
+        "body": outcome.code,
+        "isBase64Encoded": False,
+    }
     # API Gateway refuses this field, and a load balancer wants it.
     if "elb" in context:
         response["statusDescription"] = f"{outcome.status} {outcome.code}"
