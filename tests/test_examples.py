@@ -44,9 +44,9 @@ class TestExample(BlackBox):
 
 
 def test_the_automation_example():
-    sender, order = Sender(SECRET, scheme="automation"), {"order": {"id": "A-1", "total": 59}}
-    first = sender.request(order)
-    requests = [first, first.retry(), sender.request(order), first.tampered(), first.stale()]
+    sender, payment = Sender(SECRET, scheme="automation"), {"payment": {"id": "A-1", "total": 59}}
+    first = sender.request(payment)
+    requests = [first, first.retry(), sender.request(payment), first.tampered(), first.stale()]
     with running("examples/automation") as app:
         codes = [post(app.port, *request)[1] for request in requests]
         assert codes == ["processed", "duplicate", "duplicate", "bad_signature", "stale_timestamp"]

@@ -67,6 +67,14 @@ export function behaviourTests(sdk, store) {
       for (const shape of [encode(body).buffer, encode(`..${body}`).subarray(2)]) {
         equal(verifier.verify(shape, headers).event().id, "é");
       }
+      for (const mistake of [
+        Object.entries(headers).flat(),
+        Promise.resolve(headers),
+        new Request("http://localhost/", { headers }),
+      ]) {
+        await thrown(() => verifier.verify(body, mistake), "headers must be");
+      }
+      equal(verifier.verify(body, { ...headers, headers: ["x"] }).event().id, "é");
       const smuggled = { "x-rolchat-nonce": `n\x000${headers["x-rolchat-timestamp"]}` };
       await thrown(() => verifier.verify(body, smuggled), "bad_timestamp");
       equal((await make().handle(JSON.parse(body), headers)).code, "body_unavailable");
@@ -130,6 +138,16 @@ export function behaviourTests(sdk, store) {
       includes(logged[3][0], '500 handler_failed id="evt_1"');
       equal(logged[4][0].message, "%s");
       await thrown(() => make(function* () {}), "yield");
+      equal(await code(make(() => (function* () {})())), "handler_failed");
+      await thrown(
+        () =>
+          make().on(
+            "a",
+            () => {},
+            () => {},
+          ),
+        "one function",
+      );
     },
 
     async "the hook sees every outcome and cannot change one"() {
@@ -191,6 +209,24 @@ export function behaviourTests(sdk, store) {
         [1, "é"],
       ]);
       await thrown(() => receiver.work({ concurrency: 0 }), "concurrency");
+    },
+
+    async "an event that hangs costs no slot, and ends as a dead letter"() {
+      const stop = new AbortController();
+      const options = {
+        mode: "inbox",
+        store: inboxStore,
+        lease: 0.1,
+        leaseCap: 0.1,
+        retryDelay: 0,
+        maxAttempts: 3,
+      };
+      const receiver = make(() => new Promise(() => {}), options);
+      await code(receiver);
+      const working = receiver.work({ concurrency: 1, signal: stop.signal });
+      while ((await receiver.deadLetters()).length === 0) await sleep(50);
+      stop.abort();
+      await working;
     },
 
     async "the test kit makes each form of a delivery, on a clock that can be moved"() {

@@ -1,8 +1,9 @@
 // The package in Node: on the addon, and on the WebAssembly that stands in for it.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { createServer as createHttpServer } from "node:http";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -123,4 +124,36 @@ test("a worker thread can be ended in the middle of its calls", async () => {
     await handling;
     await thread.terminate();
   }
+});
+
+test("the node adapter stays quiet if something else has answered", async () => {
+  const receiver = new sdk.Receiver({ secrets: SECRET, name: "n", store: "memory:" });
+  let answering;
+  const server = createHttpServer((request, response) => {
+    receiver.on("*", () => response.writeHead(504).end());
+    answering = receiver.node(request, response);
+  });
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  const [body, headers] = await delivery();
+  const { status } = await fetch(`http://127.0.0.1:${server.address().port}`, {
+    method: "POST",
+    body,
+    headers,
+  });
+  server.close().closeAllConnections();
+  await answering;
+  assert.equal(status, 504);
+});
+
+test("SIGTERM still ends a process that has a server beside its worker", () => {
+  const options = { secrets: SECRET, name: "n", store: "memory:", mode: "inbox" };
+  const script = `setInterval(() => {}, 1000);
+    new (require(${JSON.stringify(entry)}).Receiver)(${JSON.stringify(options)}).on("*", () => {})
+      .work().then(() => console.log("stopped"));
+    setTimeout(() => process.kill(process.pid, "SIGTERM"), 100)`;
+  const { stdout, signal } = spawnSync(process.execPath, ["-e", script], {
+    timeout: 60_000,
+    killSignal: "SIGKILL",
+  });
+  assert.deepEqual([`${stdout}`, signal], ["stopped\n", "SIGTERM"]);
 });

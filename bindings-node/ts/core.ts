@@ -31,7 +31,10 @@ export type Step = Answer | Claim;
 
 /** Each request about the inbox: its argument and its reply. */
 export interface Requests {
-  start: [concurrency: number | null, reply: { worker: number; concurrency: number }];
+  start: [
+    concurrency: number | null,
+    reply: { worker: number; concurrency: number; patience: number },
+  ];
   next: [worker: number, reply: Step | null];
   due: [worker: number, reply: Step | null];
   stop: [worker: number, reply: null];

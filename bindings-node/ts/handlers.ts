@@ -22,13 +22,13 @@ export class Handlers {
     this.#hook = hook;
   }
 
-  add(type: string, handler: (event: Event) => unknown): void {
-    if (typeof type !== "string" || typeof handler !== "function") {
-      throw new TypeError('on() takes a type and a function, as in on("message.created", handler)');
+  add(type: string, handler: (event: Event) => unknown, more: unknown[]): void {
+    if (typeof type !== "string" || typeof handler !== "function" || more.length > 0) {
+      throw new TypeError(
+        'on() takes a type and one function, as in on("message.created", handler)',
+      );
     }
-    if (Object.prototype.toString.call(handler).includes("Generator")) {
-      throw new TypeError("a handler cannot yield: calling it would not run it");
-    }
+    refuseGenerator(handler);
     this.#byNumber[this.#core.on(type)] = handler;
   }
 
@@ -37,7 +37,9 @@ export class Handlers {
     if ("outcome" in step) return this.#report(step);
     try {
       const handler = this.#byNumber[step.handler] as (event: Event) => unknown;
-      await handler(new LazyEvent(step.envelope, (step.raw ?? body) as Uint8Array));
+      refuseGenerator(
+        await handler(new LazyEvent(step.envelope, (step.raw ?? body) as Uint8Array)),
+      );
     } catch (error) {
       return this.#report(
         await this.#mailbox.reply(this.#core.finish(step.claim, describe(error))),
@@ -65,6 +67,13 @@ export class Handlers {
     } catch {
       // A logger's failure must not change the answer.
     }
+  }
+}
+
+/** Takes a handler, or what it returned, since a wrapper hides what kind it is. */
+function refuseGenerator(value: unknown): void {
+  if (value && Object.prototype.toString.call(value).includes("Generator")) {
+    throw new TypeError("a handler cannot yield: calling it would not run it");
   }
 }
 

@@ -14,17 +14,25 @@ export type HeaderSource =
  */
 export type Slots = (string | undefined)[];
 
+const SHAPES = "headers must be a request's `headers`: an object, a Headers, or a list of pairs";
+
 /** The slot of each name that has been seen; -1 for those that the core does not read. */
 const known = /* @__PURE__ */ new Map<string, number>();
 
 /** @internal */
 export function gather(headers: HeaderSource): Slots {
-  if (typeof headers !== "object" || headers === null) {
-    throw new TypeError("headers must be an object, a Headers, or pairs of name and value");
+  // A request, or a promise, has no headers among its properties, and would be answered with 400.
+  const { then, headers: inner } = (headers ?? {}) as { then?: unknown; headers?: object };
+  const isRequest = typeof inner === "object" && !Array.isArray(inner);
+  if (typeof headers !== "object" || headers === null || typeof then === "function" || isRequest) {
+    throw new TypeError(SHAPES);
   }
   const slots: Slots = new Array(10);
   if (Symbol.iterator in headers) {
-    for (const [name, value] of headers) add(slots, known.get(name) ?? learn(name), value);
+    for (const pair of headers) {
+      if (typeof pair === "string") throw new TypeError(SHAPES);
+      add(slots, known.get(pair[0]) ?? learn(pair[0]), pair[1]);
+    }
   } else {
     for (const name in headers) add(slots, known.get(name) ?? learn(name), headers[name]);
   }

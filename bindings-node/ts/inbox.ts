@@ -2,6 +2,8 @@ import type { CoreReceiver, Requests } from "./core.js";
 import type { Event } from "./event.js";
 import type { Handlers } from "./handlers.js";
 
+const EXIT_GRACE_MS = 5000;
+
 export interface WorkOptions {
   /** How many handlers may run at once. Default: 4. */
   concurrency?: number | undefined;
@@ -50,13 +52,17 @@ export async function work(
   handlers: Handlers,
   options: WorkOptions,
 ): Promise<void> {
-  const { worker, concurrency } = await ask(receiver, "start", options.concurrency ?? null);
+  const { worker, concurrency, patience } = await ask(
+    receiver,
+    "start",
+    options.concurrency ?? null,
+  );
   const unlisten = onStop(options.signal, () => ask(receiver, "stop", worker));
   const serve = async (): Promise<void> => {
     for (;;) {
       const step = await ask(receiver, "next", worker);
       if (!step) return;
-      await handlers.run(Promise.resolve(step));
+      await atMost(patience, handlers.run(Promise.resolve(step)));
       await breathe();
     }
   };
@@ -83,6 +89,13 @@ export async function drain(receiver: CoreReceiver, handlers: Handlers): Promise
   }
 }
 
+function atMost(seconds: number, running: Promise<unknown>): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, seconds * 1000);
+    running.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
 /** Lets signals and requests in. The memory store never makes a worker wait. */
 function breathe(): Promise<void> {
   return new Promise((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
@@ -94,11 +107,21 @@ function breathe(): Promise<void> {
  */
 function onStop(signal: AbortSignal | undefined, stop: () => unknown): () => void {
   const host = signal ? undefined : (globalThis.process as typeof process | undefined);
-  host?.on("SIGTERM", stop).once("SIGINT", stop);
+  let heard: string | undefined;
+  const onSignal = (name: string): void => {
+    heard = name;
+    stop();
+  };
+  host?.on("SIGTERM", onSignal).once("SIGINT", onSignal);
   signal?.addEventListener("abort", stop);
   if (signal?.aborted) stop();
   return () => {
-    host?.off("SIGTERM", stop).off("SIGINT", stop);
+    host?.off("SIGTERM", onSignal).off("SIGINT", onSignal);
     signal?.removeEventListener("abort", stop);
+    // But for us the signal would have ended the process. If a server is keeping it alive, it
+    // still must, once the caller has had time to tidy up.
+    if (heard && host?.listenerCount(heard) === 0) {
+      setTimeout(() => host.kill(host.pid, heard), EXIT_GRACE_MS).unref?.();
+    }
   };
 }

@@ -39,7 +39,7 @@ export interface VerifierOptions {
   maxBodyBytes?: number | undefined;
   /** Until then a wrong signature gets 503, which RolChat retries, rather than 401. */
   rotatingUntil?: Time | undefined;
-  /** Where the body holds a unique id, such as "order.id". */
+  /** Where a body with no event id of its own holds a unique one, such as "run.id". */
   idPath?: string | undefined;
 }
 

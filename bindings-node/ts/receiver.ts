@@ -68,8 +68,9 @@ export class Receiver<Events = Record<string, unknown>> {
   on<Type extends (keyof Events & string) | "*">(
     type: Type,
     handler: (event: EventOf<Events, Type>) => unknown,
+    ...none: never[]
   ): this {
-    this.#handlers.add(type, handler as (event: Event) => unknown);
+    this.#handlers.add(type, handler as (event: Event) => unknown, none);
     return this;
   }
 

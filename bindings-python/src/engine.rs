@@ -187,6 +187,11 @@ impl Worker {
         self.0.concurrency()
     }
 
+    #[getter]
+    fn patience(&self) -> f64 {
+        self.0.patience().as_secs_f64()
+    }
+
     fn next(&self) -> Call {
         let worker = self.0.clone();
         Call::new(async move { worker.next().await }, stored_step)

@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 import gc
 import os
+import sys
 import threading
 import time
 
@@ -20,7 +21,7 @@ def handle(receiver, style):
 
 
 @pytest.mark.parametrize("style", ["plain", "async"])
-@pytest.mark.parametrize("form", ["def", "async def", "wrapped", "object"])
+@pytest.mark.parametrize("form", ["def", "async def", "wrapped", "object", "forwarding"])
 @pytest.mark.parametrize("error", [KeyError("\udcff"), asyncio.CancelledError()])
 def test_any_handler_fails_once_then_runs_again(make, caplog, style, form, error):
     errors = [error]
@@ -37,7 +38,10 @@ def test_any_handler_fails_once_then_runs_again(make, caplog, style, form, error
         async def __call__(self, event):
             await coroutine(event)
 
-    forms = {"def": plain, "async def": coroutine, "object": Callable()}
+    async def forwarding(event):
+        return coroutine(event)
+
+    forms = {"def": plain, "async def": coroutine, "object": Callable(), "forwarding": forwarding}
     receiver = make(handler=forms.get(form, lambda event: coroutine(event)))  # noqa: PLW0108
     codes = [handle(receiver, style).code for _ in range(3)]
     assert codes == ["handler_failed", "processed", "duplicate"]
@@ -63,6 +67,8 @@ def test_a_handler_that_could_never_run_is_refused(make):
         make(handler=generator)
     with pytest.raises(TypeError, match="type of event"):
         make().on(generator)
+    wrapped = make(handler=lambda event: generator(event))  # noqa: PLW0108
+    assert [handle(wrapped, style).code for style in ("plain", "async")] == ["handler_failed"] * 2
 
 
 def test_plain_handle_inside_a_loop_says_what_to_use(make, caplog):
@@ -192,3 +198,30 @@ def test_finished_loops_leave_no_socket_open(make, tmp_path):
 
     receiver = make(f"sqlite:{tmp_path}/store.db", id)
     assert open_files_after(1) + 10 > open_files_after(50)
+
+
+@pytest.mark.parametrize("form", ["def", "wrapped"])
+def test_many_handlers_run_at_once_and_leave_the_loops_executor_free(make, form):
+    together = threading.Barrier(24, timeout=60)
+
+    async def inner():
+        await asyncio.to_thread(time.sleep, 0.01)
+
+    def handler(_event):
+        together.wait()
+        return inner() if form == "wrapped" else None
+
+    async def main():
+        receiver = make(handler=handler)
+        requests = (receiver.handle_async(*delivery(number)) for number in range(24))
+        return await asyncio.wait_for(asyncio.gather(*requests), 60)
+
+    assert {outcome.code for outcome in asyncio.run(main())} == {"processed"}
+
+
+def test_a_handler_that_exits_does_not_end_the_loop(make):
+    async def exits(_event):
+        raise SystemExit
+
+    for handler in [exits, lambda _: sys.exit()]:
+        assert handle(make(handler=handler), "async").code == "handler_failed"

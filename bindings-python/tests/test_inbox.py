@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import signal
 import threading
 import time
 
@@ -137,3 +138,39 @@ def test_work_needs_an_inbox_and_a_sensible_concurrency(make):
         make(handler=id).work()
     with pytest.raises(ValueError, match="concurrency"):
         make(handler=id, mode="inbox").work(concurrency=0)
+
+
+def test_an_event_that_hangs_costs_no_slot_and_ends_as_a_dead_letter(make):
+    def handler(event):
+        if event.id == "hangs":
+            never.wait()
+
+    never = threading.Event()
+    receiver = make(
+        handler=handler, mode="inbox", lease=0.1, lease_cap=0.1, retry_delay=0, max_attempts=3
+    )
+    receiver.handle(*delivery("hangs"))
+    with working(receiver, concurrency=1):
+        until(receiver.dead_letters)
+        receiver.handle(*delivery())
+        until(lambda: receiver.health().backlog == 0)
+    never.set()
+
+
+def test_drain_returns_only_once_its_work_is_recorded(make, redis):
+    def handler(_event):
+        redis.signal(signal.SIGSTOP)
+        threading.Timer(1.5, redis.signal, [signal.SIGCONT]).start()
+
+    outcomes = []
+    receiver = make(redis.url, handler, mode="inbox", store_timeout=0.5, on_outcome=outcomes.append)
+    receiver.handle(*delivery())
+    assert (receiver.drain(), outcomes[-1].hint) == (1, "the handler ran")
+
+
+def test_a_deleted_sqlite_file_is_made_again_before_the_next_answer(make, tmp_path):
+    receiver = make(f"sqlite:{tmp_path}/store.db", mode="inbox")
+    receiver.handle(*delivery("before"))
+    (tmp_path / "store.db").unlink()
+    assert receiver.handle(*delivery("after")).code == "queued"
+    assert make(f"sqlite:{tmp_path}/store.db", id, mode="inbox").drain() == 1

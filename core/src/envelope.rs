@@ -46,7 +46,7 @@ impl Reader {
         // A path in another notation would never match, and would fail without a sign.
         let unusable = |step: &str| step.is_empty() || step == "$" || step.contains('[');
         if id_path.is_some_and(|path| path.starts_with('/') || path.split('.').any(unusable)) {
-            let problem = r#"must be names joined by dots, such as "order.id" or "items.0.id""#;
+            let problem = r#"must be names joined by dots, such as "run_id" or "runs.0.id""#;
             return Err(Error::invalid("id_path", problem));
         }
         Ok(Self { scheme: options.scheme, id_path: id_path.map(Arc::from) })
@@ -78,7 +78,7 @@ impl Reader {
                 headers.get(Header::Attempt).ok().and_then(|number| number.parse().ok()),
             ),
         };
-        let (id, source) = match self.id_at_path(text).or_else(|| id.and_then(identifier)) {
+        let (id, source) = match id.and_then(identifier).or_else(|| self.id_at_path(text)) {
             Some(id) => (id, IdSource::Body),
             None => (label.ok_or(Rejection::NoId)?.into(), IdSource::Header),
         };

@@ -5,8 +5,7 @@
 
 use std::fmt;
 
-use base64::Engine as _;
-use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
+use base64ct::{Base64, Base64UrlUnpadded, Encoding as _};
 use serde::Serialize;
 use zeroize::Zeroizing;
 
@@ -163,16 +162,12 @@ impl Verifier {
 
 /// The keys that a sender may have made of the same secret.
 fn mistaken_keys(key: &[u8]) -> impl Iterator<Item = (Finding, Zeroizing<Vec<u8>>)> {
+    let text = &Zeroizing::new(String::from_utf8_lossy(key).into_owned());
     let keys = [
-        (
-            SECRET_DECODED,
-            BASE64_URL_SAFE_NO_PAD
-                .decode(key.split(|byte| *byte == b'=').next().unwrap_or(key))
-                .ok(),
-        ),
-        (SECRET_DECODED, BASE64_STANDARD.decode(key).ok()),
+        (SECRET_DECODED, Base64UrlUnpadded::decode_vec(text.trim_end_matches('=')).ok()),
+        (SECRET_DECODED, Base64::decode_vec(text).ok()),
         (SECRET_DECODED, hex::decode(key).ok()),
-        (SECRET_NOT_DECODED, Some(BASE64_URL_SAFE_NO_PAD.encode(key).into_bytes())),
+        (SECRET_NOT_DECODED, Some(Base64UrlUnpadded::encode_string(key).into_bytes())),
         (SECRET_SPACE, Some([key, b"\n"].concat())),
         (SECRET_SPACE, Some([key, b"\r\n"].concat())),
         (SECRET_SPACE, Some(key.trim_ascii().to_vec())),

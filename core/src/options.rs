@@ -25,7 +25,7 @@ pub struct Options {
     pub max_body_bytes: usize,
     /// Until then a wrong signature gets 503, which RolChat retries, rather than 401.
     pub rotating_until: Option<Time>,
-    /// Where the body holds a unique id, such as `order.id` or `items.0.id`.
+    /// Where a body with no event id of its own holds a unique one, such as `run.id`.
     pub id_path: Option<String>,
 
     /// The addresses and CIDR ranges that may send. Default: any.

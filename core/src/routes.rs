@@ -13,9 +13,9 @@ pub(crate) struct Routes(ArcSwap<Vec<String>>);
 impl Routes {
     pub(crate) fn add(&self, kind: &str) -> Result<usize, Error> {
         let kind = kind.trim();
-        // A pattern would match nothing, and its events would be answered 200 and dropped.
-        if kind.is_empty() || (kind != REST && kind.contains(REST)) {
-            let problem = r#"must be an exact type, such as "conversation.created", or "*""#;
+        // A pattern or a list would match nothing, and its events would be answered 200 and dropped.
+        if kind.is_empty() || (kind != REST && kind.contains(['*', ',', '|'])) {
+            let problem = r#"must be one exact type, such as "conversation.created", or "*""#;
             return Err(Error::invalid("event type", problem));
         }
         let before = self.0.rcu(|kinds| {

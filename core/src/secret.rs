@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use base64::Engine as _;
+use base64ct::{Base64UrlUnpadded, Encoding as _};
 use zeroize::Zeroizing;
 
 use crate::signature::Key;
@@ -16,7 +16,7 @@ const MIN_BYTES: usize = 16;
 /// If the system gives no random bytes.
 pub fn generate_secret() -> Result<String, Error> {
     let bytes = Zeroizing::new(random::bytes::<64>()?);
-    Ok(base64::prelude::BASE64_URL_SAFE_NO_PAD.encode(bytes.as_slice()))
+    Ok(Base64UrlUnpadded::encode_string(bytes.as_slice()))
 }
 
 /// One secret, wiped when it is dropped.
@@ -57,6 +57,11 @@ impl Secret {
                 "has a line break or control character inside it; save it as one line of \
                  UTF-8, and pass several secrets as a list",
             )
+        } else if self.is_text && (key.starts_with(b"${") || key.windows(2).any(|two| two == b" #"))
+        {
+            Some("looks like a variable that was not expanded, or has a comment after it")
+        } else if self.is_text && key.contains(&b',') {
+            Some("has a comma in it; pass several secrets as a list, or this one as bytes")
         } else if key.len() < MIN_BYTES {
             Some("is under 16 bytes; a RolChat secret has about 86 characters")
         } else {
@@ -134,6 +139,7 @@ impl Keyring {
             if let Some(problem) = secret.problem() {
                 return Err(unusable(problem));
             }
+            Time::check_end(secret.expires_at, "expires_at")?;
             let key = Key::new(&secret.key).ok_or(unusable("cannot key an HMAC"))?;
             ring.push((secret, key));
         }

@@ -31,6 +31,17 @@ impl Time {
         Ok(Self((seconds * 1000.0) as u64))
     }
 
+    /// Refuses an end that is so long past that it must have been meant as a duration.
+    pub(crate) fn check_end(end: Option<Self>, name: &str) -> Result<(), Error> {
+        if end.is_some_and(|end| (60..1_000_000_000).contains(&end.seconds())) {
+            return Err(Error::invalid(
+                name,
+                "must be a point in time, not a duration; add it to now",
+            ));
+        }
+        Ok(())
+    }
+
     /// Whole seconds since the Unix epoch.
     #[must_use]
     pub const fn seconds(self) -> u64 {

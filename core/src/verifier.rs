@@ -26,6 +26,13 @@ pub(crate) struct Trust {
     rotating_until: Option<Time>,
 }
 
+impl Trust {
+    fn new(secrets: Secrets, rotating_until: Option<Time>) -> Result<Self, Error> {
+        Time::check_end(rotating_until, "rotating_until")?;
+        Ok(Self { keyring: Keyring::new(secrets)?, rotating_until })
+    }
+}
+
 impl Verifier {
     /// Keys the secrets.
     ///
@@ -33,9 +40,8 @@ impl Verifier {
     /// If a secret or an option cannot be used.
     pub fn new(secrets: Secrets, options: &Options) -> Result<Self, Error> {
         options.check()?;
-        let keyring = Keyring::new(secrets)?;
         Ok(Self {
-            trust: ArcSwap::from_pointee(Trust { keyring, rotating_until: options.rotating_until }),
+            trust: ArcSwap::from_pointee(Trust::new(secrets, options.rotating_until)?),
             tolerance: options.tolerance.as_secs(),
             max_body_bytes: options.max_body_bytes,
             reader: Reader::new(options)?,
@@ -47,7 +53,7 @@ impl Verifier {
     /// # Errors
     /// If a secret cannot be used. The old ones then stay.
     pub fn set_secrets(&self, secrets: Secrets, rotating_until: Option<Time>) -> Result<(), Error> {
-        self.trust.store(Arc::new(Trust { keyring: Keyring::new(secrets)?, rotating_until }));
+        self.trust.store(Arc::new(Trust::new(secrets, rotating_until)?));
         Ok(())
     }
 

@@ -94,7 +94,10 @@ impl Ending {
     /// Writes it. If that fails the answer does not wait, and the write goes on behind it.
     pub(crate) async fn record(self, engine: Arc<Engine>, outcome: Outcome) -> Outcome {
         let start = engine.runtime.elapsed();
-        let written = engine.call(self.write(&engine)).await;
+        // No request waits for a worker, which might exit before a write behind it had landed.
+        let is_worker = matches!(self, Self::Settle { .. });
+        let patience = if is_worker { engine.receiver.options().lease } else { Duration::ZERO };
+        let written = self.write_within(&engine, patience).await;
         let outcome = outcome.waited(engine.since(start));
         match written {
             Ok(()) => outcome,
@@ -112,14 +115,18 @@ impl Ending {
             Self::Release(_) => options.lease,
             _ => options.lease_cap.max(options.lease),
         };
-        let give_up = runtime.elapsed() + patience;
-        runtime.spawn(Box::pin(async move {
-            let mut pause = Duration::from_millis(50);
-            while engine.call(self.write(&engine)).await.is_err() && runtime.elapsed() < give_up {
-                runtime.sleep(pause).await;
-                pause = (pause * 2).min(Duration::from_secs(2));
+        runtime.spawn(Box::pin(async move { drop(self.write_within(&engine, patience).await) }));
+    }
+
+    async fn write_within(&self, engine: &Engine, patience: Duration) -> StoreResult<()> {
+        let (start, mut pause) = (engine.runtime.elapsed(), Duration::from_millis(50));
+        loop {
+            match engine.call(self.write(engine)).await {
+                Err(_) if engine.since(start) < patience => engine.runtime.sleep(pause).await,
+                written => return written,
             }
-        }));
+            pause = (pause * 2).min(Duration::from_secs(1));
+        }
     }
 
     async fn write(&self, engine: &Engine) -> StoreResult<()> {

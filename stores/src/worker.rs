@@ -48,6 +48,13 @@ impl Worker {
         self.concurrency
     }
 
+    /// How long a loop waits for one handler. By then the event's lease has run out, and the loop
+    /// must go on without it, or each attempt at an event that hangs would cost another loop.
+    pub fn patience(&self) -> Duration {
+        let options = self.engine.receiver.options();
+        options.lease_cap + options.lease
+    }
+
     /// Waits for an event, and gives `None` once stopped. A store's fault comes as an outcome to
     /// log, about once a second.
     pub async fn next(&self) -> Option<Step> {

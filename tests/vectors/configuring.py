@@ -28,6 +28,12 @@ def cases():
         ("is empty", {"options": {"allowed_source_ips": []}}),
         ('"10.0.0.0/33" is not', {"options": {"allowed_source_ips": "10.0.0.0/33"}}),
         ('trusted_proxies: "nginx"', {"options": {"trusted_proxies": ["nginx"]}}),
+        ("not a duration", {"options": {"rotating_until": 3600}}),
+        ("not a duration", {"secrets": [{"text": SECRET, "expires_at": 604_800}]}),
+        ("comma", {"secrets": [f"{SECRET},{OLD}"]}),
+        ("not expanded", {"secrets": ["${ROLCHAT_WEBHOOK_SECRET}"]}),
+        ("comment", {"secrets": [f"{SECRET} # production"]}),
+        ("exact type", {"handlers": ["a.b, c.d"]}),
         ("already has a handler", {"handlers": [TYPE, TYPE]}),
         ("exact type", {"handlers": ["conversation.*"]}),
     ]:

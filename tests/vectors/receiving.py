@@ -217,6 +217,13 @@ def ids():
         *(handled(plugin(envelope(name), change={EVENT_ID: None}), id=name) for name in "ab"),
     )
 
+    yield case(
+        "id_path never overrides a plugin event's own id",
+        *(handled(plugin(envelope(name, '{"id": 7}')), id=name) for name in "ab"),
+        handled(plugin(b'{"data": {"id": 7}}'), id="7"),
+        options={"id_path": "data.id"},
+    )
+
 
 def repeats():
     first = plugin()

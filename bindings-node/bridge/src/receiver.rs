@@ -113,6 +113,7 @@ impl Receiver {
                 let worker = Arc::new(Worker::new(engine.clone(), concurrency)?);
                 Reply::Worker {
                     concurrency: worker.concurrency(),
+                    patience: worker.patience().as_secs_f64(),
                     worker: lock(&self.workers).insert(worker),
                 }
             }

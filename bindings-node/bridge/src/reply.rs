@@ -17,7 +17,7 @@ pub enum Reply {
     Rehearsal { id: String, body: Bytes, headers: Vec<(&'static str, String)> },
     Answer { outcome: Outcome, log: Option<(Level, String)> },
     Claim { claim: usize, handler: usize, envelope: Envelope, raw: Option<Bytes> },
-    Worker { worker: usize, concurrency: u32 },
+    Worker { worker: usize, concurrency: u32, patience: f64 },
     Health(Health),
     DeadLetters(Vec<(Envelope, Bytes, String, u64)>),
 }

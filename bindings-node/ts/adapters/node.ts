@@ -24,6 +24,7 @@ export interface NodeRequest extends NodeStream {
 
 /** As much of `ServerResponse` as is used. */
 export interface NodeResponse {
+  readonly headersSent: boolean;
   writeHead(status: number, headers: Record<string, string>): unknown;
   end(body: string): unknown;
 }
@@ -35,6 +36,8 @@ export async function answerNode(
   response: NodeResponse,
 ): Promise<void> {
   const { status, code } = await receive(endpoint, request, request);
+  // A timeout may have answered by now, and writing again would throw where nobody catches it.
+  if (response.headersSent) return;
   response.writeHead(status, { ...responseHeaders(), "content-length": `${code.length}` });
   response.end(code);
 }

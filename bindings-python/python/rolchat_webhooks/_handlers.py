@@ -1,19 +1,19 @@
 """Calling the user's handlers, plain or async, from plain or async code."""
 
 import asyncio
-import contextvars
 import inspect
 import logging
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Executor
-from typing import Any
+from typing import Any, TypeGuard
 
 from ._core import Claim, Engine, Event, Outcome
 from ._loop import result
+from ._threads import FOR_REQUESTS, Threads
 
 Handler = Callable[[Event[Any]], object]
 
 _log = logging.getLogger("rolchat_webhooks")
+_YIELDS = "a handler cannot yield: calling it would not run it"
 
 
 class Handlers:
@@ -29,38 +29,54 @@ class Handlers:
             raise TypeError("a handler must be a function that takes the event")
         forms = (handler, type(handler).__call__)
         if any(inspect.isgeneratorfunction(f) or inspect.isasyncgenfunction(f) for f in forms):
-            raise TypeError("a handler cannot yield: calling it would not run it")
+            raise TypeError(_YIELDS)
         is_async = any(inspect.iscoroutinefunction(form) for form in forms)
         self._by_number[self._engine.on(kind)] = (handler, is_async)
 
-    def run(self, step: Claim | Outcome, loop: asyncio.AbstractEventLoop | None = None) -> Outcome:
-        """Finish a step on this thread. If its handler returns an awaitable, `loop` runs that."""
+    def run(self, step: Claim | Outcome) -> Outcome:
+        """Finish a step on this thread."""
         if isinstance(step, Outcome):
             return self._report(step)
         try:
             returned = self._by_number[step.handler][0](step.event)
-            if returned is not None and inspect.isawaitable(returned):
-                _block_on(returned, loop)
-        except BaseException as error:
-            outcome = self._report(step.finish(_describe(error)).wait(), error)
-            if not isinstance(error, (Exception, asyncio.CancelledError)):
-                raise
-            return outcome
-        return self._report(step.finish(None).wait())
+            if _is_unfinished(returned):
+                _block_on(returned)
+        except (Exception, asyncio.CancelledError) as error:
+            return self._finish(step, error)
+        except BaseException as error:  # Such as a server's request to exit.
+            self._finish(step, error)
+            raise
+        return self._finish(step, None)
 
-    async def run_async(self, step: Claim | Outcome, threads: Executor | None = None) -> Outcome:
+    async def run_async(self, step: Claim | Outcome, threads: Threads = FOR_REQUESTS) -> Outcome:
         """Finish a step without blocking the loop: a plain handler gets a thread."""
         if isinstance(step, Outcome):
             return self._report(step)
         handler, is_async = self._by_number[step.handler]
+        returned = None
         if not is_async:
-            loop, context = asyncio.get_running_loop(), contextvars.copy_context()
-            return await loop.run_in_executor(threads, context.run, self.run, step, loop)
+            outcome, returned = await threads.run(lambda: self._start(step, handler))
+            if outcome is not None:
+                return outcome
         try:
-            await handler(step.event)  # type: ignore[misc]
-        except (Exception, asyncio.CancelledError) as error:
+            await _complete(handler(step.event) if is_async else returned)
+        # Raised in a task, SystemExit would end the whole server.
+        except (Exception, asyncio.CancelledError, SystemExit) as error:
             return self._report(await result(step.finish(_describe(error))), error)
         return self._report(await result(step.finish(None)))
+
+    def _start(self, claim: Claim, handler: Handler) -> tuple[Outcome | None, object]:
+        """Call a plain handler. If it only wraps an async one, leave the rest to the loop."""
+        try:
+            returned = handler(claim.event)
+            if _is_unfinished(returned):
+                return None, returned
+        except BaseException as error:
+            return self._finish(claim, error), None
+        return self._finish(claim, None), None
+
+    def _finish(self, claim: Claim, error: BaseException | None) -> Outcome:
+        return self._report(claim.finish(None if error is None else _describe(error)).wait(), error)
 
     def _report(self, outcome: Outcome, error: BaseException | None = None) -> Outcome:
         _log.log(outcome.log_level, "%s", outcome, exc_info=error)
@@ -72,18 +88,26 @@ class Handlers:
         return outcome
 
 
-def _block_on(awaitable: Awaitable[object], loop: asyncio.AbstractEventLoop | None) -> None:
-    async def wait() -> None:
-        await awaitable
+def _is_unfinished(returned: object) -> TypeGuard[Awaitable[object]]:
+    """Whether a handler's work is still to be awaited. Decorators hide that from `add`."""
+    if returned is None:
+        return False
+    if inspect.isgenerator(returned) or inspect.isasyncgen(returned):
+        raise TypeError(_YIELDS)
+    return inspect.isawaitable(returned)
 
-    if loop is not None:
-        asyncio.run_coroutine_threadsafe(wait(), loop).result()
-    elif asyncio._get_running_loop() is None:
-        asyncio.run(wait())
-    else:
-        if inspect.iscoroutine(awaitable):
-            awaitable.close()
-        raise RuntimeError("inside an event loop, an async handler needs `await handle_async()`")
+
+async def _complete(returned: object) -> None:
+    while _is_unfinished(returned):
+        returned = await returned
+
+
+def _block_on(awaitable: Awaitable[object]) -> None:
+    if asyncio._get_running_loop() is None:
+        return asyncio.run(_complete(awaitable))
+    if inspect.iscoroutine(awaitable):
+        awaitable.close()
+    raise RuntimeError("inside an event loop, an async handler needs `await handle_async()`")
 
 
 def _describe(error: BaseException) -> str:

@@ -2,22 +2,25 @@
 
 import asyncio
 import contextlib
+import math
 import signal
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 from ._core import Worker
 from ._handlers import Handlers
 from ._loop import result, uncancellable
+from ._threads import Threads
 
 
 async def work(worker: Worker, handlers: Handlers, stop: threading.Event | None = None) -> None:
-    threads = ThreadPoolExecutor(worker.concurrency, "rolchat-handler")
+    threads = Threads(math.inf)
 
     async def serve() -> None:
         while (step := await result(worker.next())) is not None:
-            await uncancellable(handlers.run_async(step, threads))
+            running = uncancellable(handlers.run_async(step, threads))
+            for finished in (await asyncio.wait([running], timeout=worker.patience))[0]:
+                finished.result()
 
     loops = asyncio.gather(*(serve() for _ in range(worker.concurrency)))
     try:
@@ -27,7 +30,7 @@ async def work(worker: Worker, handlers: Handlers, stop: threading.Event | None 
     finally:
         worker.stop()
         await loops
-        threads.shutdown(wait=False)
+        threads.close()
 
 
 @contextlib.contextmanager

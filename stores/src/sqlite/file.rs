@@ -44,12 +44,11 @@ pub(super) fn path(text: &str) -> Result<PathBuf, String> {
     std::path::absolute(path).map_err(|error| error.to_string())
 }
 
-/// An open database, and the identity of the log that it writes to.
+/// An open database, and the identity of its file and its log.
 pub(super) struct File {
     pub(super) db: Connection,
     pub(super) synced: Option<bool>,
-    log: PathBuf,
-    log_id: Option<u64>,
+    files: [(Option<u64>, PathBuf); 2],
 }
 
 impl File {
@@ -74,13 +73,13 @@ impl File {
             setup.commit()?;
         }
         let log = PathBuf::from(format!("{}-wal", db.path().unwrap_or_default()));
-        Ok(Self { db, synced: None, log_id: identity(&log), log })
+        Ok(Self { db, synced: None, files: [path.into(), log].map(|file| (identity(&file), file)) })
     }
 
-    /// Whether the log was deleted under us, after which no write would outlive this process.
-    /// Another copy of SQLite in this process does that on closing, as it cannot see our locks.
+    /// Whether either was deleted under us, after which no write would outlive this process.
+    /// Another copy of SQLite in this process deletes the log on closing, as it cannot see our locks.
     pub(super) fn is_detached(&self) -> bool {
-        identity(&self.log) != self.log_id
+        self.files.iter().any(|(id, file)| identity(file) != *id)
     }
 }
 

@@ -42,13 +42,14 @@ def source(environ: Environ) -> dict[str, Any]:
 def read(environ: Environ, limit: int) -> bytes | None:
     """Read to the end, or to just past the limit. Give None if some of it is gone."""
     announced = str(environ.get("CONTENT_LENGTH", "")).strip()
+    is_chunked = "HTTP_TRANSFER_ENCODING" in environ
     if announced.isdecimal():
         wanted = min(int(announced[:20]), limit + 1)
-    elif "HTTP_TRANSFER_ENCODING" in environ and environ.get("wsgi.input_terminated"):
+    elif environ.get("wsgi.input_terminated"):
         wanted = limit + 1
     else:
         # A server that does not mark the end of its input would block a read for ever.
-        return None if "HTTP_TRANSFER_ENCODING" in environ else b""
+        return None if is_chunked else b""
     chunks = []
     try:
         while wanted and (chunk := environ["wsgi.input"].read(wanted)):
@@ -56,5 +57,5 @@ def read(environ: Environ, limit: int) -> bytes | None:
             wanted -= len(chunk)
     except OSError:
         return None
-    is_whole = not wanted if announced.isdecimal() else bool(chunks)
+    is_whole = not wanted if announced.isdecimal() else chunks or not is_chunked
     return b"".join(chunks) if is_whole else None
