@@ -18,16 +18,16 @@ TOOLS :=
 else
 TOOLS := .toolchain/.ready
 CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
-PREFIX_PATH := $(CURDIR)/.toolchain/bin:
 endif
-RUN := env -u CONDA_PREFIX PATH="$(CURDIR)/.venv/bin:$(CURDIR)/examples/node_modules/.bin:$(PREFIX_PATH)$(PATH)" \
-	VIRTUAL_ENV="$(CURDIR)/.venv" SYSTEM_PATH="$(PATH):$(CURDIR)/.toolchain/bin" ROLCHAT_PROFILE=$(PROFILE)
+export TOOLCHAIN
+export ROLCHAT_PROFILE = $(PROFILE)
+RUN := tools/run
 NPM_PROJECTS := . bindings-node/test examples
 NODE_MODULES := $(NPM_PROJECTS:%=%/node_modules/.ready)
 EXAMPLES := $(patsubst examples/%/start,%,$(wildcard examples/*/start))
 BIOME := bindings-node/test/node_modules/.bin/biome
 
-.PHONY: demo test test-debian lint format bench faults vectors build dist example
+.PHONY: demo test test-debian lint format bench faults vectors build dist example send
 .NOTPARALLEL:
 
 demo:
@@ -68,25 +68,26 @@ format: .venv/.ready $(NODE_MODULES)
 	$(RUN) $(BIOME) check --write
 
 bench: PROFILE = release
-bench: RUN += ROLCHAT_PROFILE=release
 bench: build benches/node_modules/.ready
 	$(RUN) python -m benches $(ONLY)
 
 # The long form of the fault test that `make test` runs.
 faults: PROFILE = release
-faults: RUN += ROLCHAT_PROFILE=release
 faults: build
 	$(RUN) python -m tests.faults
 
 dist: .venv/.ready $(NODE_MODULES)
 	$(RUN) tools/dist.sh
 
-example: export PORT ?= 8000
-example: export ROLCHAT_WEBHOOK_SECRET ?= a-secret-for-trying-the-examples
+example send: export PORT ?= 8000
+example send: export ROLCHAT_WEBHOOK_SECRET ?= a-secret-for-trying-the-examples
 example: build
 	@test -f "examples/$(NAME)/start" || { echo "NAME is one of:" $(EXAMPLES); exit 1; }
-	@echo "To send it an event: ROLCHAT_WEBHOOK_SECRET=... .venv/bin/python examples/send.py $(PORT)"
-	@cd "examples/$(NAME)" && $(RUN) sh start
+	@echo "To send it an event, from another terminal: make send"
+	@cd "examples/$(NAME)" && ../../$(RUN) sh start
+
+send:
+	@$(RUN) python examples/send.py $$PORT
 
 vectors:
 	$(PYTHON) -m tests.vectors.generate
@@ -106,17 +107,17 @@ build: .venv/.ready $(NODE_MODULES)
 	touch $@
 
 .venv/.ready: requirements-dev.txt $(TOOLS)
-	test -x .venv/bin/pip || PATH="$(PREFIX_PATH)$(PATH)" $(PYTHON) -m venv .venv
+	test -x .venv/bin/pip || $(RUN) $(PYTHON) -m venv .venv
 	.venv/bin/pip install -q -r requirements-dev.txt
 	touch $@
 
 %/node_modules/.ready: %/package-lock.json $(TOOLS)
-	cd $* && $(RUN) npm ci --ignore-scripts
+	cd $* && "$(CURDIR)/$(RUN)" npm ci --ignore-scripts
 	touch $@
 
 # Deno and Bun are put in place by their install scripts.
 examples/node_modules/.ready: examples/package-lock.json $(TOOLS)
-	cd examples && $(RUN) npm ci
+	cd examples && ../$(RUN) npm ci
 	touch $@
 
 node_modules/.ready: package-lock.json $(TOOLS)

@@ -61,11 +61,12 @@ class Sender:
             status, _ = post(port, *delivery(id_, self.plans[id_]))
         except (OSError, HTTPException):
             status = None
+        assert status is None or status == 200 or status >= 500, f"a genuine event got {status}"
         with self.lock:
             self.slowest = max(self.slowest, time.time() - start)
             if status == 200:
                 self.acknowledged.add(id_)
-            elif (status is None or status >= 500) and attempt < len(DELAYS):
+            elif attempt < len(DELAYS):
                 heapq.heappush(self.due, (time.time() + DELAYS[attempt], id_, attempt + 1))
             else:
                 self.given_up.add(id_)

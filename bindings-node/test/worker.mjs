@@ -51,6 +51,30 @@ const tests = [
         "needs native code",
       ),
 
+    async "the allowlist goes by the address that Cloudflare reports"() {
+      const options = {
+        secrets: SECRET,
+        name: "n",
+        store: "memory:",
+        logger: null,
+        allowedSourceIps: "203.0.113.0/24",
+      };
+      const { fetch } = new sdk.Receiver(options).on("*", () => {});
+      for (const [address, status] of [
+        ["192.0.2.1", 403],
+        ["203.0.113.9", 200],
+      ]) {
+        const { body, headers } = new sdk.Sender({ secrets: SECRET }).event("a.b");
+        const init = {
+          method: "POST",
+          body,
+          headers: { ...headers, "cf-connecting-ip": address },
+          cf: { colo: "TST" },
+        };
+        equal((await fetch(new Request("http://localhost/", init))).status, status);
+      }
+    },
+
     async "keys spread over every shard, and stay where format 1 put them"() {
       for (let n = 0; n < 640; n++)
         await durable.complete({ key: `spread:${n}`, value: "x", ttlMs: 600_000 });

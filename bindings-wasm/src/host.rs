@@ -20,8 +20,8 @@ use wasm_bindgen_futures::{JsFuture, future_to_promise, spawn_local};
 extern "C" {
     #[wasm_bindgen(js_name = setTimeout)]
     fn set_timeout(callback: &Closure<dyn FnMut()>, ms: f64) -> JsValue;
-    #[wasm_bindgen(js_name = clearTimeout)]
-    fn clear_timeout(timer: &JsValue);
+    #[wasm_bindgen(catch, js_name = clearTimeout)]
+    fn clear_timeout(timer: &JsValue) -> Result<(), JsValue>;
     #[wasm_bindgen(js_namespace = performance, js_name = now)]
     fn performance_now() -> f64;
 }
@@ -41,7 +41,7 @@ impl Runtime for JavaScript {
         let (ring, alarm) = oneshot::channel();
         let callback = Closure::once(move || ring.send(()).unwrap_or_default());
         let id = set_timeout(&callback, delay.as_secs_f64() * 1000.0);
-        let timer = SendWrapper::new(Timer { id, _callback: callback });
+        let timer = SendWrapper::new(Timer { id, callback: Some(callback) });
         alarm.map(move |_| drop(timer)).boxed()
     }
 
@@ -52,12 +52,16 @@ impl Runtime for JavaScript {
 
 struct Timer {
     id: JsValue,
-    _callback: Closure<dyn FnMut()>,
+    callback: Option<Closure<dyn FnMut()>>,
 }
 
 impl Drop for Timer {
     fn drop(&mut self) {
-        clear_timeout(&self.id);
+        // workerd refuses outside a request, as when it collects a receiver whose handler hung.
+        // The timer may then still ring.
+        if clear_timeout(&self.id).is_err() {
+            std::mem::forget(self.callback.take());
+        }
     }
 }
 
