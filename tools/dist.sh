@@ -8,7 +8,10 @@ trap 'rm -rf "$work"' EXIT
 
 # conda-forge's linker writes its own folder into the search path of whatever it links.
 forget_toolchain() {
-  if [ "$(uname)" = Linux ]; then patchelf --remove-rpath "$@"; fi
+  [ "$(uname)" = Linux ] || return 0
+  # Removing the entry alone would leave its text in the file.
+  patchelf --set-rpath "" "$@"
+  patchelf --remove-rpath "$@"
 }
 
 maturin sdist -m bindings-python/Cargo.toml -o dist

@@ -12,6 +12,7 @@ import time
 import pytest
 
 from rolchat_webhooks import Signer
+from tests.harness.apps import ROOT
 from tests.harness.deliveries import SECRET, delivery
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -100,3 +101,32 @@ def test_a_look_with_pythons_own_sqlite_loses_nothing(make, tmp_path):
         assert db.execute("SELECT count(*) FROM jobs").fetchone() == (1,)
     receiver.handle(*delivery("after"))
     assert jobs_seen_from_outside(tmp_path / "store.db") == "(2,)"
+
+
+FORK_DURING_FIRST_REQUEST = """
+import os, signal, sys, threading
+from rolchat_webhooks import Receiver
+from tests.harness.deliveries import SECRET, delivery
+
+def children_survive(number):
+    receiver = Receiver(SECRET, name=sys.argv[2], store=sys.argv[1], store_timeout=20)
+    receiver.on("*")(id)
+    threading.Thread(target=receiver.handle, args=delivery(number)).start()
+    children = []
+    for child in range(4):
+        children.append(os.fork())
+        if not children[-1]:
+            signal.alarm(30)
+            os._exit(receiver.handle(*delivery(f"{number}.{child}")).status != 200)
+    return all(os.waitpid(child, 0)[1] == 0 for child in children)
+
+for number in range(10):
+    if not (parent := os.fork()):
+        os._exit(not children_survive(number))
+    assert os.waitpid(parent, 0)[1] == 0
+"""
+
+
+def test_a_fork_during_the_very_first_request(store, name):
+    command = [sys.executable, "-W", "ignore", "-c", FORK_DURING_FIRST_REQUEST, store, name]
+    subprocess.run(command, check=True, cwd=ROOT)

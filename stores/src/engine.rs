@@ -37,6 +37,8 @@ impl Engine {
         runtime: &'static dyn Runtime,
     ) -> Result<Arc<Self>, Error> {
         let receiver = Receiver::new(secrets, name, options)?;
+        // Sets up the runtime's statics now, rather than in a request that a fork might interrupt.
+        runtime.elapsed();
         let clock = Clock::new(runtime);
         let store = store.open(receiver.keys(), clock.clone())?;
         if receiver.options().mode == Mode::Inbox && store.queue().is_none() {

@@ -28,8 +28,7 @@ impl Runtime for Native {
     }
 
     fn elapsed(&self) -> Duration {
-        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-        START.elapsed()
+        PROCESS.0.elapsed()
     }
 
     fn sleep(&self, delay: Duration) -> BoxFuture<'static, ()> {
@@ -114,6 +113,10 @@ impl<T> PerLane<T> {
     }
 }
 
+/// When the first engine was made, and the lanes.
+static PROCESS: LazyLock<(Instant, PerProcess<Start>)> =
+    LazyLock::new(|| (Instant::now(), PerProcess::default()));
+
 thread_local! {
     static BLOCKING: Cell<bool> = const { Cell::new(false) };
 }
@@ -132,8 +135,7 @@ struct Start {
 }
 
 fn lanes() -> StoreResult<&'static Lanes> {
-    static START: LazyLock<PerProcess<Start>> = LazyLock::new(PerProcess::default);
-    let start = START.get();
+    let start = PROCESS.1.get();
     if let Some(lanes) = start.lanes.get() {
         return Ok(lanes);
     }

@@ -3,30 +3,37 @@
 mod link;
 mod queue;
 
-use std::sync::LazyLock;
-
 use async_trait::async_trait;
 use redis::{InfoDict, Script, ScriptInvocation, cmd};
 use rolchat_webhooks_core::{Admission, Entry, Found, Keys, Queue, Store, StoreResult};
 
 use self::link::Link;
 
-static ADMIT: LazyLock<Script> =
-    LazyLock::new(|| Script::new(concat!(include_str!("guards.lua"), include_str!("admit.lua"))));
-static RENEW: LazyLock<Script> = LazyLock::new(|| {
-    Script::new(
-        "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2]) or 0",
-    )
-});
-static RELEASE: LazyLock<Script> = LazyLock::new(|| {
-    Script::new("return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('DEL', KEYS[1]) or 0")
-});
-
-pub(crate) struct Redis(Link);
+/// The scripts are made with the store. A lazy static that another thread was making at the moment
+/// of a fork would stay locked in the child.
+pub(crate) struct Redis {
+    link: Link,
+    admit: Script,
+    renew: Script,
+    release: Script,
+    enqueue: Script,
+    queue: Script,
+}
 
 impl Redis {
     pub(crate) fn open(address: &str, keys: &Keys) -> Result<Self, String> {
-        Link::new(address, keys.named("format")).map(Self)
+        let (guards, admit) = (include_str!("guards.lua"), include_str!("admit.lua"));
+        let jobs = include_str!("jobs.lua");
+        let if_held = "return redis.call('GET', KEYS[1]) == ARGV[1] and ";
+        let script = |parts: &[&str]| Script::new(&parts.concat());
+        Ok(Self {
+            link: Link::new(address, keys.named("format"))?,
+            admit: script(&[guards, admit]),
+            renew: script(&[if_held, "redis.call('PEXPIRE', KEYS[1], ARGV[2]) or 0"]),
+            release: script(&[if_held, "redis.call('DEL', KEYS[1]) or 0"]),
+            enqueue: script(&[jobs, guards, include_str!("enqueue.lua"), admit]),
+            queue: script(&[jobs, include_str!("queue.lua")]),
+        })
     }
 
     async fn found(
@@ -34,7 +41,7 @@ impl Redis {
         admission: &Admission,
         script: &ScriptInvocation<'_>,
     ) -> StoreResult<Found> {
-        let held: Option<Vec<Option<String>>> = self.0.script(script).await?;
+        let held: Option<Vec<Option<String>>> = self.link.script(script).await?;
         let ours = || admission.entries().map(|entry| Some(entry.value.clone())).collect();
         Ok(held.unwrap_or_else(ours).into())
     }
@@ -43,21 +50,21 @@ impl Redis {
 #[async_trait]
 impl Store for Redis {
     async fn admit(&self, admission: &Admission) -> StoreResult<Found> {
-        self.found(admission, &admitting(&ADMIT, admission)).await
+        self.found(admission, &admitting(&self.admit, admission)).await
     }
 
     async fn renew(&self, entry: &Entry) -> StoreResult<bool> {
-        self.0.script(RENEW.key(&entry.key).arg(&entry.value).arg(entry.ttl_ms)).await
+        self.link.script(self.renew.key(&entry.key).arg(&entry.value).arg(entry.ttl_ms)).await
     }
 
     async fn complete(&self, entry: &Entry) -> StoreResult<()> {
-        self.0
+        self.link
             .command(cmd("SET").arg(&entry.key).arg(&entry.value).arg("PX").arg(entry.ttl_ms))
             .await
     }
 
     async fn release(&self, entry: &Entry) -> StoreResult<()> {
-        self.0.script(RELEASE.key(&entry.key).arg(&entry.value)).await
+        self.link.script(self.release.key(&entry.key).arg(&entry.value)).await
     }
 
     fn queue(&self) -> Option<&dyn Queue> {
@@ -66,13 +73,15 @@ impl Store for Redis {
 
     async fn warnings(&self) -> StoreResult<Vec<String>> {
         // Hosted services and ACLs often deny these two commands.
-        let Ok(info) = self.0.command::<InfoDict>(&cmd("INFO")).await else {
+        let Ok(info) = self.link.command::<InfoDict>(&cmd("INFO")).await else {
             return Ok(vec![
                 "Redis denies INFO, so its eviction and persistence are unknown".into(),
             ]);
         };
-        let fsync =
-            self.0.command::<(String, String)>(cmd("CONFIG").arg("GET").arg("appendfsync")).await;
+        let fsync = self
+            .link
+            .command::<(String, String)>(cmd("CONFIG").arg("GET").arg("appendfsync"))
+            .await;
         let setting = |name| info.get::<String>(name).unwrap_or_default();
 
         let mut warnings = Vec::new();

@@ -1,26 +1,13 @@
 //! Queues in Redis. `jobs.lua` describes their keys.
 
-use std::sync::LazyLock;
-
 use async_trait::async_trait;
 use bytes::Bytes;
-use redis::{FromRedisValue, Script, ToRedisArgs};
+use redis::{FromRedisValue, ToRedisArgs};
 use rolchat_webhooks_core::{
     Admission, Backlog, Buried, Found, Job, Lease, Queue, Settlement, StoreResult, Taken,
 };
 
 use super::{Redis, admitting};
-
-static ENQUEUE: LazyLock<Script> = LazyLock::new(|| {
-    Script::new(concat!(
-        include_str!("jobs.lua"),
-        include_str!("guards.lua"),
-        include_str!("enqueue.lua"),
-        include_str!("admit.lua")
-    ))
-});
-static QUEUE: LazyLock<Script> =
-    LazyLock::new(|| Script::new(concat!(include_str!("jobs.lua"), include_str!("queue.lua"))));
 
 impl Redis {
     async fn on_queue<T: FromRedisValue>(
@@ -28,14 +15,14 @@ impl Redis {
         queue: &str,
         call: impl ToRedisArgs,
     ) -> StoreResult<T> {
-        self.0.script(QUEUE.key(&keys(queue)).arg(call)).await
+        self.link.script(self.queue.key(&keys(queue)).arg(call)).await
     }
 }
 
 #[async_trait]
 impl Queue for Redis {
     async fn enqueue(&self, admission: &Admission, job: &Job) -> StoreResult<Found> {
-        let mut call = admitting(&ENQUEUE, admission);
+        let mut call = admitting(&self.enqueue, admission);
         self.found(admission, call.key(&keys(&job.queue)).arg(&job.key).arg(job.payload.as_ref()))
             .await
     }
@@ -55,7 +42,7 @@ impl Queue for Redis {
         match how {
             Settlement::Done(entry) => {
                 let call = ("done", owner, key, &entry.value, entry.ttl_ms);
-                self.0.script(QUEUE.key(&entry.key).key(&keys(queue)).arg(call)).await
+                self.link.script(self.queue.key(&entry.key).key(&keys(queue)).arg(call)).await
             }
             Settlement::Retry { delay_ms } => {
                 self.on_queue(queue, ("retry", owner, key, delay_ms)).await
