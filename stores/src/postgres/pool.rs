@@ -3,7 +3,9 @@
 use std::error::Error as _;
 use std::sync::OnceLock;
 
-use deadpool::managed::{self, Metrics, Object, PoolError, RecycleError, RecycleResult};
+use deadpool::managed::{
+    self, Metrics, Object, PoolConfig, PoolError, RecycleError, RecycleResult,
+};
 use rolchat_webhooks_core::{StoreError, StoreResult};
 use tokio::task::AbortHandle;
 use tokio_postgres::error::SqlState;
@@ -27,6 +29,7 @@ pub(super) type Value<'a> = (&'a (dyn ToSql + Sync), Type);
 
 pub(super) struct Pool {
     server: Server,
+    sizing: PoolConfig,
     lanes: PerProcess<PerLane<OnceLock<Option<managed::Pool<Server>>>>>,
 }
 
@@ -66,14 +69,15 @@ impl Pool {
         if config.get_application_name().is_none() {
             config.application_name("rolchat-webhooks");
         }
-        Ok(Self { server: Server { config, tls }, lanes: PerProcess::default() })
+        // This counts the processors, once and under a lock, which a fork must not interrupt.
+        let sizing = PoolConfig { max_size: MAX_CONNECTIONS, ..PoolConfig::default() };
+        Ok(Self { server: Server { config, tls }, sizing, lanes: PerProcess::default() })
     }
 
     /// Runs a statement, and again if it met a connection that had died while it was idle.
     pub(super) async fn query(&self, sql: &str, values: &[Value<'_>]) -> StoreResult<Vec<Row>> {
         let lanes = self.lanes.get();
-        let build =
-            || managed::Pool::builder(self.server.clone()).max_size(MAX_CONNECTIONS).build().ok();
+        let build = || managed::Pool::builder(self.server.clone()).config(self.sizing).build().ok();
         let pool = lanes
             .current()
             .get_or_init(build)
