@@ -25,9 +25,10 @@ RUN := tools/run
 NPM_PROJECTS := . bindings-node/test examples
 NODE_MODULES := $(NPM_PROJECTS:%=%/node_modules/.ready)
 EXAMPLES := $(patsubst examples/%/start,%,$(wildcard examples/*/start))
+GO_MODULES := bindings-go examples/go tests/drivers/go benches/go
 BIOME := bindings-node/test/node_modules/.bin/biome
 
-.PHONY: demo test test-debian lint format bench faults vectors build dist example send
+.PHONY: demo test test-debian lint lint-debian format bench faults vectors header build build-debian dist example send
 .NOTPARALLEL:
 
 demo:
@@ -39,12 +40,20 @@ demo:
 
 test: dist build
 	$(RUN) cargo test --locked
+	$(RUN) cargo test --locked -p rolchat-webhooks-c
 	$(RUN) node --test bindings-node/test/*.test.mjs
 	$(RUN) pytest -m "not debian"
 
-# Needs pgbouncer, which conda-forge lacks: apt-get install pgbouncer.
-test-debian: build
+# These three need the packages of .ci/debian-packages, which conda-forge lacks.
+test-debian: build build-debian
 	$(RUN) pytest -m debian
+
+lint-debian:
+	rubocop
+	phpcs
+
+build-debian:
+	ruby bindings-ruby/build.rb
 
 lint: build
 	$(RUN) cargo fmt --check
@@ -59,6 +68,8 @@ lint: build
 	$(RUN) $(BIOME) ci --error-on-warnings
 	$(RUN) npx tsc -p bindings-node
 	$(RUN) npx tsc -p bindings-node/ts/cloudflare
+	for module in $(GO_MODULES); do (cd $$module && "$(CURDIR)/$(RUN)" golangci-lint run) || exit; done
+	$(RUN) ruby -rrbs -rrbs/cli -e 'RBS::CLI.new(stdout: $$stdout, stderr: $$stderr).run(%w[-I bindings-ruby/sig validate --silent])'
 	$(RUN) actionlint
 
 format: .venv/.ready $(NODE_MODULES)
@@ -66,6 +77,7 @@ format: .venv/.ready $(NODE_MODULES)
 	$(RUN) ruff check --fix-only
 	$(RUN) ruff format
 	$(RUN) $(BIOME) check --write
+	$(RUN) gofmt -w $(GO_MODULES)
 
 bench: PROFILE = release
 bench: build benches/node_modules/.ready
@@ -81,7 +93,7 @@ dist: .venv/.ready $(NODE_MODULES)
 
 example send: export PORT ?= 8000
 example send: export ROLCHAT_WEBHOOK_SECRET ?= a-secret-for-trying-the-examples
-example: build
+example: build $(if $(filter ruby,$(NAME)),build-debian)
 	@test -f "examples/$(NAME)/start" || { echo "NAME is one of:" $(EXAMPLES); exit 1; }
 	@echo "To send it an event, from another terminal: make send"
 	@cd "examples/$(NAME)" && ../../$(RUN) sh start
@@ -92,7 +104,15 @@ send:
 vectors:
 	$(PYTHON) -m tests.vectors.generate
 
+header: $(TOOLS)
+	$(RUN) REWRITE_HEADER=1 cargo test -p rolchat-webhooks-c --test header
+
 build: .venv/.ready $(NODE_MODULES)
+	$(RUN) bindings-c/install.sh target/c
+	cksum < target/c/lib/librolchat_webhooks_c.a | cut -d' ' -f1 > target/c/checksum
+	$(RUN) ruby bindings-ruby/build.rb
+	mkdir -p target/php
+	$(RUN) bindings-php/install.sh target/php > target/php/rolchat_webhooks.ini
 	$(RUN) maturin develop -q --locked --profile $(PROFILE) -m bindings-python/Cargo.toml
 	$(RUN) node bindings-node/build.mjs
 	@# A copy, as an install makes: bundlers treat a link as the application's own code.

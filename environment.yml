@@ -11,8 +11,17 @@ dependencies:
   - python=3.12
   - pip
   - nodejs=24
+  - go=1.26
+  - golangci-lint=2
+  - pkg-config
+  - ruby=3.4
+  - php=8.5
+  # The Ruby and PHP bindings read their language's headers with it.
+  - clang
+  - libclang
   - valkey-server=9
   - postgresql=18
+  - nginx=1.31
   - actionlint=1.7
   # For `make dist` on Linux: an old C library to link against, and a way to remove this
   # environment's path from what it links.

@@ -2,9 +2,14 @@
 
 import sys
 
-from . import growth, receive, verify
+from . import growth, languages, receive, verify
 
-SECTIONS = {"verify": verify.main, "receive": receive.main, "growth": growth.main}
+SECTIONS = {
+    "verify": verify.main,
+    "languages": languages.main,
+    "receive": receive.main,
+    "growth": growth.main,
+}
 
 for name in sys.argv[1:] or SECTIONS:
     SECTIONS[name]()

@@ -1,18 +1,20 @@
 """Runs the manual's snippets.
 
 A page's blocks in one language make one program, run from top to bottom. The Rust page's blocks
-are doctests of the crate.
+are doctests of the crate, and test_installing.py runs those of the samples and of C.
 """
 
+import json
 import os
 import re
-import subprocess
 import sys
 
 import pytest
 
+from tests.harness import system
 from tests.harness.apps import ROOT
-from tests.harness.deliveries import SECRET
+from tests.harness.deliveries import SECRET, delivery
+from tests.harness.servers import Redis
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # What the pages take the reader to have at hand: a request as `body` and `headers`, and a server
@@ -28,12 +30,29 @@ import { Sender as Prelude } from "rolchat-webhooks/testing";
 export const { body, headers } = new Prelude({ secrets: process.env.ROLCHAT_WEBHOOK_SECRET })
   .event("conversation.created", { subject: "Hello" });
 """
+RUBY_PRELUDE = """
+require "json"
+body, headers = JSON.parse(ENV.fetch("REQUEST"))
+"""
+PHP_PRELUDE = f"""<?php
+require "{ROOT}/bindings-php/autoload.php";
+[$body, $headers] = json_decode(getenv("REQUEST"), true);
+"""
+GO_FRAME = """package main
+import ("context"; "errors"; "fmt"; "log"; "net/http"; "os"; "os/signal"; "syscall")
+import rolchat "rolchat-webhooks"
+func main() {
+ctx, body, header := context.Background(), []byte(%s), http.Header{%s}
+%s
+}
+"""
 
 
 def programs(language):
     found = {
         page.name: re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
         for page in PAGES
+        if page.name != "samples.md"
     }
     given = [pytest.param("\n".join(blocks), id=name) for name, blocks in found.items() if blocks]
     return pytest.mark.parametrize("program", given)
@@ -41,11 +60,9 @@ def programs(language):
 
 def run(*command, cwd, **settings):
     secrets = {"ROLCHAT_WEBHOOK_SECRET": SECRET, "ROLCHAT_OLD_SECRET": SECRET[::-1]}
-    env = os.environ | secrets | {"PYTHONPATH": str(ROOT)} | settings
-    done = subprocess.run(
-        command, cwd=cwd, env=env, capture_output=True, text=True, timeout=120, check=False
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+    body, headers = delivery(data={"subject": "Hello"})
+    at_hand = {"PYTHONPATH": str(ROOT), "REQUEST": json.dumps([body.decode(), headers])}
+    return system.run(*command, cwd=cwd, env=os.environ | secrets | at_hand | settings)
 
 
 @programs("python")
@@ -63,13 +80,36 @@ def test_typescript(program, tmp_path, redis):
     run("node", "page.mts", cwd=tmp_path, REDIS_URL=redis.url)
 
 
+@programs("ruby")
+def test_ruby(program, tmp_path):
+    run("ruby", "-e", RUBY_PRELUDE + program, cwd=tmp_path)
+
+
+@programs("php")
+def test_php(program, tmp_path):
+    (tmp_path / "page.php").write_text(PHP_PRELUDE + program)
+    with Redis() as redis:
+        run("php", "-d", "zend.assertions=1", "page.php", cwd=tmp_path, REDIS_URL=redis.url)
+
+
+@programs("go")
+def test_go(program, tmp_path):
+    body, headers = delivery(data={"subject": "Hello"})
+    fields = ", ".join(f'"{name}": {{"{value}"}}' for name, value in headers.items())
+    (tmp_path / "main.go").write_text(GO_FRAME % (json.dumps(body.decode()), fields, program))
+    module = (ROOT / "examples/go/go.mod").read_text().replace("../..", str(ROOT))
+    (tmp_path / "go.mod").write_text(module)
+    assert "200 processed\n401 true" in run("go", "run", ".", cwd=tmp_path)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_no_block_escapes_testing(page):
     text = page.read_text()
     assert [
         to for to in re.findall(r"]\(([^)#:]+)[)#]", text) if not (page.parent / to).exists()
     ] == []
-    allowed = {"python", "ts", "sh", "text", "toml", *["rust"] * (page.name == "rust.md")}
+    allowed = {"python", "ts", "go", "ruby", "php", "sh", "text", "toml"}
+    allowed |= {"rust", "c"} & {page.stem}
     assert set(re.findall(r"^```(\w+)", text, re.M)) <= allowed
 
 

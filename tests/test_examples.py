@@ -19,7 +19,11 @@ WAYS = {name: (name, "sh start", PATH) for name in PLUGIN} | {
 }
 
 
-@pytest.fixture(scope="module", params=WAYS)
+# Puma comes from Debian.
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(way, marks=[pytest.mark.debian] * (way == "ruby")) for way in WAYS],
+)
 def example(request):
     folder, command, path = WAYS[request.param]
     with running(f"examples/{folder}", command) as app:
@@ -33,7 +37,7 @@ class TestExample(BlackBox):
 
     @pytest.fixture
     def spools(self, example):
-        return example[1].endswith("/edge")
+        return example[1].endswith("/edge") or example[0].options["cwd"].name in ("php", "ruby")
 
     def test_the_handler_gets_the_text_intact(self, example, send):
         body = event(subject="Café 😀")

@@ -1,28 +1,22 @@
 """Each package, installed outside the checkout with the system's own Rust, Python and Node."""
 
+import functools
 import gzip
 import json
 import os
 import re
 import shutil
-import subprocess
 import tarfile
 import zipfile
 
 import pytest
 
 from rolchat_webhooks import __version__
+from tests.harness import system
 from tests.harness.apps import ROOT
 from tests.harness.deliveries import SECRET, delivery
 
 TOOLS = ROOT / "bindings-node/test/node_modules/.bin"
-SYSTEM = {name: value for name, value in os.environ.items() if name != "VIRTUAL_ENV"} | {
-    "PATH": os.environ["SYSTEM_PATH"],
-    # Only to be quick: an unoptimised build, which shares what `make demo` has compiled.
-    "CARGO_TARGET_DIR": str(ROOT / "target"),
-    "MATURIN_PEP517_ARGS": "--profile dev",
-    "ROLCHAT_PROFILE": "dev",
-}
 RECEIVE_IN_PYTHON = """
 import json, sys
 from rolchat_webhooks import Receiver
@@ -39,12 +33,7 @@ new (require("rolchat-webhooks").Receiver)({ secrets, name: "n", store })
 """
 
 
-def run(*command, cwd, env=SYSTEM):
-    done = subprocess.run(
-        list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout + done.stderr
+run = functools.partial(system.run, env=system.SYSTEM)
 
 
 def check_receiving(*command, cwd, store="sqlite:webhooks.db"):

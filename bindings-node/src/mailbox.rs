@@ -3,14 +3,14 @@
 
 use std::mem;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures_util::FutureExt as _;
 use futures_util::future::BoxFuture;
 use napi::JsDeferred;
 use napi::bindgen_prelude::{Env, JsValue as _, Result, Unknown};
 use rolchat_webhooks_bridge::{self as bridge, Reply};
-use rolchat_webhooks_stores::native;
+use rolchat_webhooks_stores::{lock, native};
 
 use crate::pending::thrown;
 
@@ -74,6 +74,6 @@ impl Mailbox {
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }

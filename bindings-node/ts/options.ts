@@ -85,7 +85,7 @@ export function seconds(time: Time | undefined): number {
  * Secrets and options as the core reads them: JSON, with Rust's spelling of the names.
  * @internal
  */
-export function configJson(given: object, place?: [name: string, address: string]): string {
+export function configJson(given: object, place?: { name: string; store: string }): string {
   const { secrets, ...rest } = optionsObject(given) as { secrets?: Secrets };
   const options = Object.entries(rest).map(([name, value]) => [
     name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`),
@@ -94,7 +94,7 @@ export function configJson(given: object, place?: [name: string, address: string
   return JSON.stringify({
     secrets: [secrets].flat().map(secretFields),
     options: Object.fromEntries(options),
-    place,
+    ...place,
   });
 }
 

@@ -55,7 +55,7 @@ export class Receiver<Events = Record<string, unknown>> {
   constructor(options: ReceiverOptions) {
     const { name, store, logger = console, onOutcome, clock, ...rest } = optionsObject(options);
     const [address, own] = storeArguments(store);
-    this.#core = new (core().Receiver)(configJson(rest, [name ?? "", address]), own);
+    this.#core = new (core().Receiver)(configJson(rest, { name, store: address }), own);
     this.#handlers = new Handlers(this.#core, logger, onOutcome);
     this.#clock = clock;
     this.maxBodyBytes = this.#core.maxBodyBytes();

@@ -3,13 +3,13 @@
 use std::io::Write as _;
 use std::mem;
 use std::net::TcpStream;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use futures_util::FutureExt as _;
 use futures_util::future::BoxFuture;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use rolchat_webhooks_stores::native;
+use rolchat_webhooks_stores::{lock, native};
 
 use crate::convert::store_error;
 
@@ -114,8 +114,4 @@ impl<T> Once<T> {
     pub(crate) fn take(&self) -> PyResult<T> {
         lock(&self.0).take().ok_or_else(|| PyRuntimeError::new_err("this was already used"))
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

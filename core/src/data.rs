@@ -1,5 +1,6 @@
 //! An event's `data`, and what must be known before a language's own parser gets it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::Deserialize;
@@ -54,6 +55,28 @@ impl<'a> Data<'a> {
     #[must_use]
     pub fn as_bytes(self) -> &'a [u8] {
         self.0
+    }
+
+    /// The JSON text with U+FFFD for each lone surrogate, for a parser that refuses those.
+    #[must_use]
+    pub fn well_formed(self) -> Cow<'a, [u8]> {
+        let unit = |at: usize| {
+            let digits = self.0.get(at..at + 6)?.strip_prefix(br"\u")?;
+            hex::decode_to_array(digits).ok().map(u16::from_be_bytes)
+        };
+        let (mut json, mut at) = (Cow::Borrowed(self.0), 0);
+        while let Some(found) = self.0.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+            at += found;
+            at += match unit(at) {
+                Some(0xd800..0xdc00) if matches!(unit(at + 6), Some(0xdc00..0xe000)) => 12,
+                Some(0xd800..0xe000) => {
+                    json.to_mut().splice(at..at + 6, *br"\ufffd");
+                    6
+                }
+                _ => 2,
+            };
+        }
+        json
     }
 
     /// Where the integers are that a double would round.

@@ -72,6 +72,13 @@ impl Header {
             .or(is_agent.then_some(Self::UserAgent))
     }
 
+    /// Recognises a name in a CGI environment, such as Rack's or PHP's, where the server has
+    /// chosen the spelling.
+    #[must_use]
+    pub fn from_cgi_name(name: &[u8]) -> Option<Self> {
+        Self::from_name(name).or((name == b"HTTP_X_FORWARDED_FOR").then_some(Self::ForwardedFor))
+    }
+
     /// As [`Self::from_name`], but faster for leaving out the two that a verifier never reads.
     #[must_use]
     #[inline]

@@ -60,6 +60,8 @@ impl Headers {
                 Slot::At(start, end)
             }
             (Slot::Missing, _) => Slot::Overlong,
+            // CGI servers give it under two names.
+            _ if header == Header::ContentLength => return,
             _ => Slot::Repeated,
         };
     }

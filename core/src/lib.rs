@@ -12,6 +12,7 @@
 
 mod candidate;
 mod code;
+mod config;
 mod data;
 mod envelope;
 mod error;
@@ -43,6 +44,7 @@ mod verifier;
 
 pub use candidate::{Candidate, Verdict};
 pub use code::Code;
+pub use config::Config;
 pub use data::{Data, DataError, MAX_NESTING};
 pub use envelope::Envelope;
 pub use error::Error;

@@ -86,6 +86,8 @@ impl Options {
         serde_path_to_error::deserialize(from).map_err(|error| {
             let name = error.path().to_string();
             let problem = error.into_inner().to_string();
+            // The place that a JSON parser names is in text that the user never saw.
+            let problem = problem.split(" at line ").next().unwrap_or_default();
             Error::invalid(&name, problem.replacen(&format!("{name}: "), "", 1))
         })
     }

@@ -63,6 +63,12 @@ impl Outcome {
     pub const HEADERS: [(&'static str, &'static str); 2] =
         [("content-type", "text/plain"), ("allow", "POST")];
 
+    /// The level and the line to log, unless all went well.
+    #[must_use]
+    pub fn log_line(&self) -> Option<(Level, String)> {
+        (self.level > Level::Debug).then(|| (self.level, self.to_string()))
+    }
+
     /// Names the event.
     pub fn about(mut self, event: &Envelope) -> Self {
         self.event_id = Some(event.id.clone());

@@ -1,5 +1,6 @@
 //! The receiver's decisions before it asks the store.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::candidate::{Candidate, Plan};
@@ -20,7 +21,7 @@ pub const BODY_WAIT: Duration = Duration::from_secs(5);
 #[derive(Debug)]
 pub struct Receiver {
     gate: Gate,
-    verifier: Verifier,
+    verifier: Arc<Verifier>,
     pub(crate) options: Options,
     pub(crate) keys: Keys,
     pub(crate) routes: Routes,
@@ -32,7 +33,7 @@ impl Receiver {
     /// # Errors
     /// If a secret, the name or an option cannot be used.
     pub fn new(secrets: Secrets, name: &str, options: Options) -> Result<Self, Error> {
-        let (verifier, gate) = (Verifier::new(secrets, &options)?, Gate::new(&options)?);
+        let (verifier, gate) = (Verifier::new(secrets, &options)?.into(), Gate::new(&options)?);
         Ok(Self { gate, verifier, options, keys: Keys::new(name)?, routes: Routes::default() })
     }
 
@@ -107,7 +108,7 @@ impl Receiver {
 
     /// Its verifier, which holds the secrets.
     #[must_use]
-    pub fn verifier(&self) -> &Verifier {
+    pub fn verifier(&self) -> &Arc<Verifier> {
         &self.verifier
     }
 

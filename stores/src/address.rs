@@ -25,9 +25,7 @@ impl StoreSource {
             Self::Own(store) => return Ok(store),
             Self::Address(address) => address,
         };
-        let address = address.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-        let (kind, rest) = address.split_once(':').unwrap_or_default();
-        let kind = kind.to_ascii_lowercase();
+        let (kind, rest) = split_address(&address);
         let opened: Result<Arc<dyn Store>, String> = match kind.as_str() {
             "memory" => Memory::open(rest, clock).map(|store| Arc::new(store) as _),
             #[cfg(feature = "sqlite")]
@@ -56,6 +54,14 @@ impl StoreSource {
         };
         opened.map_err(|problem| Error::invalid("store", problem))
     }
+}
+
+/// An address's kind, in lower case, and what follows its colon.
+#[must_use]
+pub fn split_address(address: &str) -> (String, &str) {
+    let address = address.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let (kind, rest) = address.split_once(':').unwrap_or_default();
+    (kind.to_ascii_lowercase(), rest)
 }
 
 impl From<&str> for StoreSource {

@@ -37,8 +37,7 @@ impl Engine {
         runtime: &'static dyn Runtime,
     ) -> Result<Arc<Self>, Error> {
         let receiver = Receiver::new(secrets, name, options)?;
-        // Sets up the runtime's statics now, rather than in a request that a fork might interrupt.
-        runtime.elapsed();
+        runtime.prepare();
         let clock = Clock::new(runtime);
         let store = store.open(receiver.keys(), clock.clone())?;
         if receiver.options().mode == Mode::Inbox && store.queue().is_none() {
@@ -57,6 +56,12 @@ impl Engine {
     #[must_use]
     pub fn clock(&self) -> &Clock {
         &self.clock
+    }
+
+    /// Its open store, for another engine of the same name to share.
+    #[must_use]
+    pub fn store(&self) -> StoreSource {
+        StoreSource::Own(self.store.clone())
     }
 
     /// Asks the store about a screened delivery, in one call.

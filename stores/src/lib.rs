@@ -22,7 +22,7 @@ mod runtime;
 mod sqlite;
 mod worker;
 
-pub use address::StoreSource;
+pub use address::{StoreSource, split_address};
 pub use claim::{Claim, Step};
 pub use clock::Clock;
 pub use engine::Engine;
@@ -32,7 +32,7 @@ pub use worker::Worker;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Locks without passing another thread's panic on to this caller.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

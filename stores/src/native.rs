@@ -23,6 +23,10 @@ use crate::{Runtime, lock};
 pub struct Native;
 
 impl Runtime for Native {
+    fn prepare(&self) {
+        LazyLock::force(&PROCESS);
+    }
+
     fn now(&self) -> Time {
         SystemTime::now().into()
     }

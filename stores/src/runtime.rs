@@ -14,6 +14,9 @@ use crate::lock;
 
 /// A clock, a timer and a way to run tasks.
 pub trait Runtime: Send + Sync {
+    /// Sets up its statics now, rather than in a request that a fork might interrupt.
+    fn prepare(&self) {}
+
     /// The time of day.
     fn now(&self) -> Time;
 

@@ -4,8 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use event_listener::EventListener;
 use futures_util::future::select;
-use rolchat_webhooks_core::{Error, Lease, StoreResult, Turn};
+use rolchat_webhooks_core::{Error, Lease, StoreError, StoreResult, Turn};
 
 use crate::claim::{Ending, Hold};
 use crate::{Claim, Engine, Step, lock};
@@ -69,12 +70,21 @@ impl Worker {
                     watching = Some(self.watch.lock().await);
                 }
                 _ if self.stopped.load(Ordering::SeqCst) => break,
-                (Ok(None), _) => drop(select(arrival, self.engine.runtime.sleep(POLL)).await),
-                (Err(error), _) => {
-                    self.engine.runtime.sleep(PAUSE_AFTER_FAULT).await;
-                    return Some(Step::Answer(error.into()));
-                }
+                (Ok(None), _) => self.rest(arrival).await,
+                (Err(error), _) => return Some(self.fault(error).await),
             }
+        }
+        None
+    }
+
+    /// As [`Self::next`], but gives `None` after a short wait, for a host with one thread that
+    /// must also look after its signals.
+    pub async fn poll(&self) -> Option<Step> {
+        let arrival = self.engine.arrivals.get().listen();
+        match self.due().await {
+            Ok(None) => self.rest(arrival).await,
+            Ok(step) => return step,
+            Err(error) => return Some(self.fault(error).await),
         }
         None
     }
@@ -118,5 +128,14 @@ impl Worker {
     pub fn stop(&self) {
         self.stopped.store(true, Ordering::SeqCst);
         self.engine.arrivals.get().notify(usize::MAX);
+    }
+
+    async fn rest(&self, arrival: EventListener) {
+        select(arrival, self.engine.runtime.sleep(POLL)).await;
+    }
+
+    async fn fault(&self, error: StoreError) -> Step {
+        self.engine.runtime.sleep(PAUSE_AFTER_FAULT).await;
+        Step::Answer(error.into())
     }
 }

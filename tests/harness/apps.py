@@ -23,8 +23,9 @@ class App(Process):
             "DO_NOT_TRACK": "1",
             "GUNICORN_CMD_ARGS": "--no-control-socket",
         }
+        base = settings.pop("environment", os.environ)
         command = ["sh", "-c", f"{{ {command}; }} > {self.log} 2>&1"]
-        super().__init__(command, port, cwd=ROOT / folder, env=os.environ | env | settings)
+        super().__init__(command, port, cwd=ROOT / folder, env=base | env | settings)
 
     def is_ready(self):
         with contextlib.suppress(OSError, HTTPException):

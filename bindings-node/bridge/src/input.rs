@@ -1,10 +1,6 @@
 //! JavaScript's arguments as the core's values.
 
-use rolchat_webhooks_core::{
-    Error, Header, Headers, Options, Secret, Secrets, Source, Time, Verifier,
-};
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use rolchat_webhooks_core::{Config, Header, Headers, Source, Time, Verifier};
 use zeroize::Zeroizing;
 
 use crate::{Reply, Result};
@@ -42,50 +38,12 @@ pub(crate) fn time(seconds: f64) -> Result<Time> {
     Ok(Time::from_seconds(seconds)?)
 }
 
-#[derive(Deserialize)]
-struct Config<'a> {
-    secrets: Vec<GivenSecret>,
-    #[serde(borrow)]
-    options: &'a RawValue,
-    place: Option<Place>,
-}
-
-#[derive(Deserialize)]
-struct GivenSecret {
-    text: Option<String>,
-    bytes: Option<Vec<u8>>,
-    expires: Option<f64>,
-}
-
-/// A receiver's name, and its store's address.
-pub(crate) type Place = (String, String);
-
-pub(crate) fn config(json: String) -> Result<(Secrets, Options, Place)> {
-    let json = Zeroizing::new(json);
-    // The parser's own message could quote a secret.
-    let config: Config<'_> = serde_json::from_str(&json)
-        .map_err(|_| Error::invalid("secrets, name and store", "must be well-formed text"))?;
-    let secret = |GivenSecret { text, bytes, expires }| -> Result<Secret> {
-        let secret = match bytes {
-            Some(bytes) => Zeroizing::new(bytes).as_slice().into(),
-            None => Secret::from(text.unwrap_or_default()),
-        };
-        Ok(match expires {
-            Some(seconds) => secret.expires_at(time(seconds)?),
-            None => secret,
-        })
-    };
-    let secrets = config.secrets.into_iter().map(secret).collect::<Result<Vec<_>>>()?;
-    let options = Options::read(&mut serde_json::Deserializer::from_str(config.options.get()))
-        // The place that it names is in text that the user never saw.
-        .map_err(|error| {
-            error.to_string().split(" at line ").next().unwrap_or_default().to_owned()
-        })?;
-    Ok((secrets.into(), options, config.place.unwrap_or_default()))
+pub(crate) fn config(json: String) -> Result<Config> {
+    Ok(Config::from_json(Zeroizing::new(json).as_bytes())?)
 }
 
 pub(crate) fn set_secrets(verifier: &Verifier, json: String) -> Result<()> {
-    let (secrets, options, _) = config(json)?;
+    let Config { secrets, options, .. } = config(json)?;
     Ok(verifier.set_secrets(secrets, options.rotating_until)?)
 }
 

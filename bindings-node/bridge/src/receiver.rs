@@ -1,11 +1,12 @@
 //! The engine, with claims and workers kept here and known to JavaScript by number. A wrapped
 //! object for each would cost more to make and collect than a delivery costs to verify.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use futures_util::FutureExt as _;
 use futures_util::future::BoxFuture;
-use rolchat_webhooks_stores::{Claim, Engine, Runtime, Step, Worker};
+use rolchat_webhooks_core::Config;
+use rolchat_webhooks_stores::{Claim, Engine, Runtime, Step, Worker, lock};
 use serde::Deserialize;
 use slab::Slab;
 
@@ -43,7 +44,7 @@ impl Receiver {
         own: Option<OwnStore>,
         runtime: &'static dyn Runtime,
     ) -> Result<Arc<Self>> {
-        let (secrets, options, (name, address)) = input::config(config)?;
+        let Config { secrets, options, name, store: address } = input::config(config)?;
         let engine = Engine::new(secrets, &name, store::source(address, own), options, runtime)?;
         Ok(Arc::new(Self { engine, claims: Mutex::default(), workers: Mutex::default() }))
     }
@@ -146,8 +147,4 @@ impl Receiver {
             }
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -24,8 +24,7 @@ pub enum Reply {
 
 impl From<Outcome> for Reply {
     fn from(outcome: Outcome) -> Self {
-        let log = (outcome.level > Level::Debug).then(|| (outcome.level, outcome.to_string()));
-        Self::Answer { outcome, log }
+        Self::Answer { log: outcome.log_line(), outcome }
     }
 }
 

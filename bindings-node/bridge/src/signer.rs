@@ -19,7 +19,7 @@ impl Signer {
     /// # Errors
     /// If a secret or an option cannot be used.
     pub fn new(config: String) -> Result<Self> {
-        let (secrets, options, _) = input::config(config)?;
+        let core::Config { secrets, options, .. } = input::config(config)?;
         Ok(Self(core::Signer::new(secrets, options.scheme)?))
     }
 

@@ -11,7 +11,7 @@ impl Verifier {
     /// # Errors
     /// If a secret or an option cannot be used.
     pub fn new(config: String) -> Result<Self> {
-        let (secrets, options, _) = input::config(config)?;
+        let core::Config { secrets, options, .. } = input::config(config)?;
         Ok(Self(core::Verifier::new(secrets, &options)?))
     }
 

@@ -1,0 +1,87 @@
+//! Everything that is handed to a host.
+
+use std::sync::Mutex;
+
+use bytes::Bytes;
+use rolchat_webhooks_core::{Code, Error, Level, Outcome, Rejection};
+use rolchat_webhooks_stores::{Claim, Step, lock, native};
+use serde::Serialize;
+
+use crate::Result;
+
+/// The result of a call.
+pub struct Reply {
+    /// What it is.
+    pub kind: Kind,
+    /// Its contents.
+    pub json: String,
+    claim: Mutex<Option<Box<Claim>>>,
+}
+
+/// What a [`Reply`] is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// What the call asked for.
+    Value,
+    /// What became of a delivery, with the status and the code to answer with.
+    Outcome(u16, Code),
+    /// An event for the handler with this number. Run it, and then call [`Reply::finish`].
+    Claim(usize),
+}
+
+#[derive(Serialize)]
+struct Logged<'a> {
+    #[serde(flatten)]
+    outcome: &'a Outcome,
+    /// The level and the line, unless all went well.
+    log: Option<(Level, String)>,
+}
+
+impl Reply {
+    /// Hands over the bytes of a claim from the inbox, once. Otherwise the host has them.
+    pub fn take_raw(&self) -> Option<Bytes> {
+        lock(&self.claim).as_mut()?.raw.take()
+    }
+
+    /// Ends a claim, with a description of the handler's error if it failed.
+    pub fn finish(&self, error: Option<&[u8]>) -> Result<Self> {
+        let claim = lock(&self.claim).take();
+        let claim = claim.ok_or_else(|| Error::invalid("reply", "is not an unfinished claim"))?;
+        let error = error.map(|text| String::from_utf8_lossy(text).into_owned());
+        Ok(native::block_on(claim.finish(error))?.into())
+    }
+
+    pub(crate) fn value(value: &impl Serialize) -> Self {
+        Self::new(Kind::Value, value)
+    }
+
+    fn new(kind: Kind, value: &impl Serialize) -> Self {
+        // It could fail only for a map whose keys are not text.
+        Self { kind, json: serde_json::to_string(value).unwrap_or_default(), claim: None.into() }
+    }
+}
+
+impl From<Outcome> for Reply {
+    fn from(outcome: Outcome) -> Self {
+        let kind = Kind::Outcome(outcome.status, outcome.code);
+        Self::new(kind, &Logged { log: outcome.log_line(), outcome: &outcome })
+    }
+}
+
+impl From<Rejection> for Reply {
+    fn from(rejection: Rejection) -> Self {
+        Outcome::from(rejection).into()
+    }
+}
+
+impl From<Step> for Reply {
+    fn from(step: Step) -> Self {
+        match step {
+            Step::Answer(outcome) => outcome.into(),
+            Step::Handle(claim) => {
+                let reply = Self::new(Kind::Claim(claim.handler), &claim.envelope);
+                Self { claim: Some(Box::new(claim)).into(), ..reply }
+            }
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Freshness and signature.
+
+use std::sync::Arc;
+
+use rolchat_webhooks_core::{self as core, Config, Rejection};
+
+use crate::{Reply, Request, Result, time};
+
+/// Checks freshness and the signature.
+pub struct Verifier(pub(crate) Arc<core::Verifier>);
+
+impl Verifier {
+    /// From the secrets and the options.
+    pub fn new(config: &[u8]) -> Result<Self> {
+        let Config { secrets, options, .. } = Config::from_json(config)?;
+        Ok(Self(core::Verifier::new(secrets, &options)?.into()))
+    }
+
+    /// Gives the timestamp alone for a genuine request, since making a reply would take as long as
+    /// checking it.
+    #[inline]
+    pub fn verify(&self, request: Request<'_>) -> Result<std::result::Result<u64, Reply>> {
+        let (body, now) = (request.body.ok_or(Rejection::BodyUnavailable), time(request.now)?);
+        let verified = body.and_then(|body| self.0.verify(body, request.headers, now));
+        Ok(verified.map(|delivery| delivery.timestamp()).map_err(Reply::from))
+    }
+
+    /// Reads the envelope of a request that [`Self::verify`] has passed. It checks no signature.
+    #[must_use]
+    pub fn danger_read_event(&self, request: Request<'_>) -> Reply {
+        self.0
+            .danger_assume_verified(request.body.unwrap_or_default(), request.headers)
+            .and_then(|delivery| Ok(Reply::value(&delivery.event()?.envelope)))
+            .unwrap_or_else(Reply::from)
+    }
+
+    /// Says why a request fails.
+    pub fn explain(&self, request: &Request<'_>) -> Result<Reply> {
+        Ok(Reply::value(&self.0.explain(request.body, &request.headers, time(request.now)?)))
+    }
+
+    /// Replaces the secrets and the option `rotating_until`.
+    pub fn set_secrets(&self, config: &[u8]) -> Result<()> {
+        let Config { secrets, options, .. } = Config::from_json(config)?;
+        Ok(self.0.set_secrets(secrets, options.rotating_until)?)
+    }
+}

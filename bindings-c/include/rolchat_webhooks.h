@@ -1,0 +1,177 @@
+/* Generated from bindings-c/src by `make header`. docs/c.md is the manual. */
+
+#ifndef ROLCHAT_WEBHOOKS_H
+#define ROLCHAT_WEBHOOKS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// What a reply is.
+typedef enum RolchatKind {
+  // What the call asked for, in `text`.
+  ROLCHAT_KIND_VALUE,
+  // What became of a delivery. Answer with `status` and `code`; `text` has the rest as JSON.
+  ROLCHAT_KIND_OUTCOME,
+  // An event for `handler`, whose envelope is in `text` as JSON. Pass it to `rolchat_finish`.
+  ROLCHAT_KIND_CLAIM,
+  // An argument cannot be used. `text` says why.
+  ROLCHAT_KIND_INVALID,
+  // The store failed. `text` says why.
+  ROLCHAT_KIND_STORE_FAILED,
+  // A fault in this library.
+  ROLCHAT_KIND_PANIC,
+} RolchatKind;
+
+// Verifies, deduplicates and hands out events. Any number of threads may share one.
+typedef struct RolchatReceiver RolchatReceiver;
+
+// Makes the headers for a request. Any number of threads may share one.
+typedef struct RolchatSigner RolchatSigner;
+
+// What a reply's pointers point into.
+typedef struct RolchatStorage RolchatStorage;
+
+// Checks freshness and the signature. Any number of threads may share one.
+typedef struct RolchatVerifier RolchatVerifier;
+
+// A source of the inbox's events. Any number of threads may share one.
+typedef struct RolchatWorker RolchatWorker;
+
+// Bytes that are borrowed for one call, or owned by a reply. `data` is NULL where there are none.
+typedef struct RolchatBytes {
+  // The first byte.
+  const char *data;
+  // How many there are.
+  size_t size;
+} RolchatBytes;
+
+// The result of a call, which the caller owns and passes once to `rolchat_reply_free`. Its
+// pointers last until then. A call that succeeds with nothing to report returns NULL instead.
+typedef struct RolchatReply {
+  // What it is.
+  enum RolchatKind kind;
+  // An outcome's HTTP status.
+  uint16_t status;
+  // An outcome's code, which is the body of the response.
+  const char *code;
+  // A claim's handler, by the number that `on` gave.
+  size_t handler;
+  // UTF-8, followed by a NUL.
+  struct RolchatBytes text;
+  // The body of a claim from the inbox.
+  struct RolchatBytes raw;
+  // Private.
+  struct RolchatStorage *storage;
+} RolchatReply;
+
+// One HTTP request.
+typedef struct RolchatRequest {
+  // The raw body. With NULL, the outcome is `body_unavailable`.
+  struct RolchatBytes body;
+  // Lines of `Name: value`, as they are on the wire.
+  struct RolchatBytes headers;
+  // The method, or NULL if a router has checked it.
+  struct RolchatBytes method;
+  // The address at the other end of the socket, or NULL.
+  struct RolchatBytes peer;
+  // Unix seconds that stand in for the clock in tests, or 0.
+  double now;
+} RolchatRequest;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Makes a receiver from JSON.
+struct RolchatReply *rolchat_receiver_new(struct RolchatBytes config, struct RolchatReceiver **out);
+
+// Gives an outcome, or a claim.
+struct RolchatReply *rolchat_receive(const struct RolchatReceiver *receiver,
+                                     struct RolchatRequest request);
+
+// Serves one of the rarer calls, such as `{"on": "conversation.created"}`.
+struct RolchatReply *rolchat_call(const struct RolchatReceiver *receiver, struct RolchatBytes call);
+
+// Makes a verifier that shares the receiver's secrets, to explain with or to replace them.
+// Either may be freed first.
+struct RolchatReply *rolchat_receiver_verifier(const struct RolchatReceiver *receiver,
+                                               struct RolchatVerifier **out);
+
+// Frees a receiver that no call is using, or does nothing with NULL. Its claims and workers live on.
+void rolchat_receiver_free(struct RolchatReceiver *receiver);
+
+// Makes a worker, with the default concurrency if that is 0. Gives `[concurrency, patience]`: how
+// many threads should wait on it, and after how many seconds a handler counts as hung.
+struct RolchatReply *rolchat_worker_new(const struct RolchatReceiver *receiver,
+                                        int64_t concurrency,
+                                        struct RolchatWorker **out);
+
+// Waits for a claim, or for an outcome to log. Returns NULL once the worker is stopped.
+struct RolchatReply *rolchat_worker_wait(const struct RolchatWorker *worker);
+
+// Does the same without waiting. Returns NULL if nothing is due.
+struct RolchatReply *rolchat_worker_due(const struct RolchatWorker *worker);
+
+// Ends every wait. Claims that are out can still be finished. It is not safe in a signal handler.
+struct RolchatReply *rolchat_worker_stop(const struct RolchatWorker *worker);
+
+// Frees a worker that no call is using, or does nothing with NULL.
+void rolchat_worker_free(struct RolchatWorker *worker);
+
+// Ends a claim, and gives the outcome. `error` is NULL if the handler succeeded, and otherwise
+// describes its failure. The claim must still be freed.
+struct RolchatReply *rolchat_finish(const struct RolchatReply *claim, struct RolchatBytes error);
+
+// Frees a reply, or does nothing with NULL. A claim that is freed unfinished is no longer renewed,
+// and its event can be handled again once the lease is over.
+void rolchat_reply_free(struct RolchatReply *reply);
+
+// Makes a secret.
+struct RolchatReply *rolchat_generate_secret(void);
+
+// Makes a signer from JSON.
+struct RolchatReply *rolchat_signer_new(struct RolchatBytes config, struct RolchatSigner **out);
+
+// Gives the headers as a JSON object. `labels` is NULL, or JSON with any of `id`, `attempt` and
+// `now`.
+struct RolchatReply *rolchat_sign(const struct RolchatSigner *signer,
+                                  struct RolchatBytes body,
+                                  struct RolchatBytes labels);
+
+// Frees a signer that no call is using, or does nothing with NULL.
+void rolchat_signer_free(struct RolchatSigner *signer);
+
+// Makes a verifier from JSON.
+struct RolchatReply *rolchat_verifier_new(struct RolchatBytes config, struct RolchatVerifier **out);
+
+// Returns NULL for a request that is fresh and genuine, and writes its timestamp unless that
+// pointer is NULL. Any other request gets an outcome.
+struct RolchatReply *rolchat_verify(const struct RolchatVerifier *verifier,
+                                    struct RolchatRequest request,
+                                    uint64_t *timestamp);
+
+// Gives the envelope of a request that `rolchat_verify` has passed, or an outcome if it has none.
+// It checks no signature itself.
+struct RolchatReply *rolchat_danger_read_event(const struct RolchatVerifier *verifier,
+                                               struct RolchatRequest request);
+
+// Takes the part of a body that an envelope's `dataSpan` names, and gives it as any JSON parser
+// can take it: within the limit on nesting, and with U+FFFD for each lone surrogate.
+struct RolchatReply *rolchat_readable_data(struct RolchatBytes json);
+
+// Says why a request fails. It is slow, and meant for debugging.
+struct RolchatReply *rolchat_explain(const struct RolchatVerifier *verifier,
+                                     struct RolchatRequest request);
+
+// Replaces the secrets and the option `rotating_until`, while requests go on.
+struct RolchatReply *rolchat_set_secrets(const struct RolchatVerifier *verifier,
+                                         struct RolchatBytes config);
+
+// Frees a verifier that no call is using, or does nothing with NULL.
+void rolchat_verifier_free(struct RolchatVerifier *verifier);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* ROLCHAT_WEBHOOKS_H */

@@ -1,0 +1,145 @@
+//! What C gets back.
+
+use std::ffi::{CString, c_char};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
+
+use rolchat_webhooks_blocking::{self as blocking, Failure};
+
+use crate::{Bytes, given};
+
+/// What a reply is.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// What the call asked for, in `text`.
+    Value,
+    /// What became of a delivery. Answer with `status` and `code`; `text` has the rest as JSON.
+    Outcome,
+    /// An event for `handler`, whose envelope is in `text` as JSON. Pass it to `rolchat_finish`.
+    Claim,
+    /// An argument cannot be used. `text` says why.
+    Invalid,
+    /// The store failed. `text` says why.
+    StoreFailed,
+    /// A fault in this library.
+    Panic,
+}
+
+/// The result of a call, which the caller owns and passes once to `rolchat_reply_free`. Its
+/// pointers last until then. A call that succeeds with nothing to report returns NULL instead.
+#[repr(C)]
+pub struct Reply {
+    /// What it is.
+    pub kind: Kind,
+    /// An outcome's HTTP status.
+    pub status: u16,
+    /// An outcome's code, which is the body of the response.
+    pub code: *const c_char,
+    /// A claim's handler, by the number that `on` gave.
+    pub handler: usize,
+    /// UTF-8, followed by a NUL.
+    pub text: Bytes,
+    /// The body of a claim from the inbox.
+    pub raw: Bytes,
+    /// Private.
+    pub storage: Box<Storage>,
+}
+
+/// What a reply's pointers point into.
+pub struct Storage {
+    text: Vec<u8>,
+    code: Option<CString>,
+    raw: Option<Vec<u8>>,
+    inner: Option<blocking::Reply>,
+}
+
+impl Reply {
+    pub(crate) fn text(kind: Kind, text: impl Into<Vec<u8>>) -> Self {
+        let mut text = text.into();
+        text.push(0);
+        let storage = Box::new(Storage { text, code: None, raw: None, inner: None });
+        let text = Bytes::of(storage.text.split_last().map(|(_, text)| text));
+        Self { kind, status: 0, code: ptr::null(), handler: 0, text, raw: Bytes::of(None), storage }
+    }
+}
+
+impl From<blocking::Reply> for Reply {
+    fn from(mut inner: blocking::Reply) -> Self {
+        let mut reply = Self::text(Kind::Value, std::mem::take(&mut inner.json));
+        match inner.kind {
+            blocking::Kind::Value => {}
+            blocking::Kind::Outcome(status, code) => {
+                reply.storage.code = CString::new(code.as_str()).ok();
+                reply.code = reply.storage.code.as_ref().map_or(ptr::null(), |code| code.as_ptr());
+                (reply.kind, reply.status) = (Kind::Outcome, status);
+            }
+            blocking::Kind::Claim(handler) => {
+                reply.storage.raw = inner.take_raw().map(Vec::from);
+                reply.raw = Bytes::of(reply.storage.raw.as_deref());
+                (reply.kind, reply.handler) = (Kind::Claim, handler);
+                reply.storage.inner = Some(inner);
+            }
+        }
+        reply
+    }
+}
+
+/// Makes a call, and turns its failure or its panic into a reply.
+#[inline]
+pub(crate) fn maybe<T: Into<Reply>>(
+    call: impl FnOnce() -> blocking::Result<Option<T>>,
+) -> Option<Box<Reply>> {
+    let reply = match catch_unwind(AssertUnwindSafe(|| Ok(call()?.map(T::into)))) {
+        Ok(Ok(reply)) => reply?,
+        Ok(Err(Failure::Store(error))) => Reply::text(Kind::StoreFailed, error.to_string()),
+        Ok(Err(failure)) => Reply::text(Kind::Invalid, failure.to_string()),
+        Err(_) => Reply::text(Kind::Panic, "rolchat-webhooks has a fault; please report it"),
+    };
+    Some(Box::new(reply))
+}
+
+/// The same, for a call that always replies.
+pub(crate) fn always<T: Into<Reply>>(
+    call: impl FnOnce() -> blocking::Result<T>,
+) -> Option<Box<Reply>> {
+    maybe(|| call().map(Some))
+}
+
+/// The same, for a call that replies only if it fails.
+pub(crate) fn silent(call: impl FnOnce() -> blocking::Result<()>) -> Option<Box<Reply>> {
+    maybe(|| call().map(|()| None::<Reply>))
+}
+
+/// Drops what C gives back.
+pub(crate) fn free<T>(owned: Option<Box<T>>) {
+    catch_unwind(AssertUnwindSafe(|| drop(owned))).ok();
+}
+
+/// Ends a claim, and gives the outcome. `error` is NULL if the handler succeeded, and otherwise
+/// describes its failure. The claim must still be freed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rolchat_finish(claim: Option<&Reply>, error: Bytes) -> Option<Box<Reply>> {
+    always(|| {
+        let not_a_claim = || rolchat_webhooks_core::Error::invalid("reply", "is not a claim");
+        given(claim)?.storage.inner.as_ref().ok_or_else(not_a_claim)?.finish(unsafe { error.get() })
+    })
+}
+
+/// Frees a reply, or does nothing with NULL. A claim that is freed unfinished is no longer renewed,
+/// and its event can be handled again once the lease is over.
+#[unsafe(no_mangle)]
+pub extern "C" fn rolchat_reply_free(reply: Option<Box<Reply>>) {
+    free(reply);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_reply() {
+        let reply = silent(|| panic!("on purpose"));
+        assert_eq!(reply.map(|reply| reply.kind), Some(Kind::Panic));
+    }
+}

@@ -1,0 +1,76 @@
+//! Verifying, and reading what was verified.
+
+use rolchat_webhooks_blocking as blocking;
+
+use crate::reply::{always, free, maybe, silent};
+use crate::{Bytes, Kind, Reply, Request, given, put};
+
+/// Checks freshness and the signature. Any number of threads may share one.
+pub struct Verifier(pub(crate) blocking::Verifier);
+
+/// Makes a verifier from JSON.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rolchat_verifier_new(
+    config: Bytes,
+    out: *mut *mut Verifier,
+) -> Option<Box<Reply>> {
+    silent(|| unsafe { put(out, Verifier(blocking::Verifier::new(config.or_empty())?)) })
+}
+
+/// Returns NULL for a request that is fresh and genuine, and writes its timestamp unless that
+/// pointer is NULL. Any other request gets an outcome.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rolchat_verify(
+    verifier: Option<&Verifier>,
+    request: Request,
+    timestamp: *mut u64,
+) -> Option<Box<Reply>> {
+    maybe(|| {
+        let verified = given(verifier)?.0.verify(unsafe { request.get() })?;
+        if let (Ok(seconds), false) = (&verified, timestamp.is_null()) {
+            unsafe { timestamp.write(*seconds) };
+        }
+        Ok(verified.err())
+    })
+}
+
+/// Gives the envelope of a request that `rolchat_verify` has passed, or an outcome if it has none.
+/// It checks no signature itself.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rolchat_danger_read_event(
+    verifier: Option<&Verifier>,
+    request: Request,
+) -> Option<Box<Reply>> {
+    always(|| Ok(given(verifier)?.0.danger_read_event(unsafe { request.get() })))
+}
+
+/// Takes the part of a body that an envelope's `dataSpan` names, and gives it as any JSON parser
+/// can take it: within the limit on nesting, and with U+FFFD for each lone surrogate.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rolchat_readable_data(json: Bytes) -> Option<Box<Reply>> {
+    always(|| Ok(Reply::text(Kind::Value, blocking::readable_data(unsafe { json.or_empty() })?)))
+}
+
+/// Says why a request fails. It is slow, and meant for debugging.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rolchat_explain(
+    verifier: Option<&Verifier>,
+    request: Request,
+) -> Option<Box<Reply>> {
+    always(|| given(verifier)?.0.explain(&unsafe { request.get() }))
+}
+
+/// Replaces the secrets and the option `rotating_until`, while requests go on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rolchat_set_secrets(
+    verifier: Option<&Verifier>,
+    config: Bytes,
+) -> Option<Box<Reply>> {
+    silent(|| given(verifier)?.0.set_secrets(unsafe { config.or_empty() }))
+}
+
+/// Frees a verifier that no call is using, or does nothing with NULL.
+#[unsafe(no_mangle)]
+pub extern "C" fn rolchat_verifier_free(verifier: Option<Box<Verifier>>) {
+    free(verifier);
+}

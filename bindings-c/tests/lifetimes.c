@@ -1,0 +1,105 @@
+// Every call, with good and bad arguments. tests/test_languages.py runs it under valgrind, with a
+// store's address as its argument.
+#undef NDEBUG
+#include <assert.h>
+#include <rolchat_webhooks.h>
+#include <stdio.h>
+#include <string.h>
+
+// The signature is from `openssl dgst -sha256 -hmac`.
+static const char SECRETS[] = "\"secrets\": [{\"text\": \"a-secret-of-enough-length\"}]";
+static const char BODY[] = "{\"id\":\"evt_1\",\"type\":\"a\",\"data\":[\"\\ud83d\"]}";
+static const char HEADERS[] = "x-rolchat-timestamp: 1713615825\r\nno colon\r\nX-RolChat-Nonce:n\r\n"
+                              "X-RolChat-Signature: sha256=9d48174e0ce3876532066c3d5823483a7bd44159ec0c08fc6f1d7846dc07b411";
+static const RolchatBytes NONE = {NULL, 0};
+
+static RolchatBytes text(const char *from) { return (RolchatBytes){from, strlen(from)}; }
+
+static void expect(RolchatReply *reply, RolchatKind kind, const char *part) {
+  assert(reply);
+  if (reply->kind != kind || !strstr(reply->text.data, part)) fprintf(stderr, "%s\n", reply->text.data);
+  assert(reply->kind == kind && strstr(reply->text.data, part));
+  assert(strlen(reply->text.data) == reply->text.size);
+  rolchat_reply_free(reply);
+}
+
+static RolchatBytes config(const char *name, const char *store, const char *mode) {
+  static char json[1024];
+  snprintf(json, sizeof json, "{%s, \"name\": \"%s\", \"store\": \"%s\", \"options\": {\"mode\": \"%s\"}}",
+           SECRETS, name, store, mode);
+  return text(json);
+}
+
+static void verify_and_sign(RolchatRequest request) {
+  RolchatVerifier *verifier;
+  RolchatSigner *signer;
+  uint64_t timestamp;
+  expect(rolchat_verifier_new(NONE, &verifier), ROLCHAT_KIND_INVALID, "well-formed");
+  expect(rolchat_verifier_new(config("", "", "inline"), NULL), ROLCHAT_KIND_INVALID, "NULL");
+  expect(rolchat_verify(NULL, request, NULL), ROLCHAT_KIND_INVALID, "NULL");
+  assert(!rolchat_verifier_new(config("", "", "inline"), &verifier));
+  assert(!rolchat_verify(verifier, request, NULL));
+  assert(!rolchat_verify(verifier, request, &timestamp) && timestamp == 1713615825);
+  expect(rolchat_danger_read_event(verifier, request), ROLCHAT_KIND_VALUE, "\"dataSpan\":[32,42]");
+  expect(rolchat_readable_data((RolchatBytes){BODY + 32, 10}), ROLCHAT_KIND_VALUE, "[\"\\ufffd\"]");
+  expect(rolchat_verify(verifier, (RolchatRequest){0}, NULL), ROLCHAT_KIND_OUTCOME, "body_unavailable");
+  assert(!rolchat_set_secrets(verifier, text("{\"secrets\": [{\"text\": \"another-of-enough-length\"}]}")));
+  expect(rolchat_explain(verifier, request), ROLCHAT_KIND_VALUE, "wrong_secret");
+  rolchat_verifier_free(verifier);
+
+  assert(!rolchat_signer_new(config("", "", "inline"), &signer));
+  expect(rolchat_sign(signer, request.body, text("{\"now\": 1713615825}")), ROLCHAT_KIND_VALUE,
+         strstr(HEADERS, "sha256="));
+  expect(rolchat_sign(signer, NONE, NONE), ROLCHAT_KIND_VALUE, "X-RolChat-Nonce");
+  expect(rolchat_generate_secret(), ROLCHAT_KIND_VALUE, "");
+  rolchat_signer_free(signer);
+}
+
+static void handle_inline(RolchatRequest request, const char *store) {
+  RolchatReceiver *receiver;
+  RolchatVerifier *verifier;
+  assert(!rolchat_receiver_new(config("c-inline", store, "inline"), &receiver));
+  assert(!rolchat_receiver_verifier(receiver, &verifier));
+  expect(rolchat_call(receiver, text("{\"on\": \"*\"}")), ROLCHAT_KIND_VALUE, "0");
+  expect(rolchat_call(receiver, text("{\"off\": 1}")), ROLCHAT_KIND_INVALID, "off");
+  RolchatReply *claim = rolchat_receive(receiver, request);
+  expect(rolchat_receive(receiver, request), ROLCHAT_KIND_OUTCOME, "in_progress");
+  rolchat_receiver_free(receiver);
+
+  RolchatReply *outcome = rolchat_finish(claim, NONE);
+  assert(outcome->status == 200 && !strcmp(outcome->code, "processed"));
+  expect(rolchat_finish(outcome, NONE), ROLCHAT_KIND_INVALID, "not a claim");
+  expect(rolchat_finish(claim, NONE), ROLCHAT_KIND_INVALID, "not an unfinished claim");
+  expect(claim, ROLCHAT_KIND_CLAIM, "evt_1");
+  rolchat_reply_free(outcome);
+  assert(!rolchat_verify(verifier, request, NULL));
+  rolchat_verifier_free(verifier);
+}
+
+static void use_the_inbox(RolchatRequest request, const char *store) {
+  RolchatReceiver *receiver;
+  RolchatWorker *worker;
+  assert(!rolchat_receiver_new(config("c-inbox", store, "inbox"), &receiver));
+  expect(rolchat_worker_new(receiver, 0, &worker), ROLCHAT_KIND_INVALID, "no handler");
+  expect(rolchat_call(receiver, text("{\"on\": \"a\"}")), ROLCHAT_KIND_VALUE, "0");
+  expect(rolchat_worker_new(receiver, 0, &worker), ROLCHAT_KIND_VALUE, "[4,960]");
+  expect(rolchat_receive(receiver, request), ROLCHAT_KIND_OUTCOME, "queued");
+  RolchatReply *claim = rolchat_worker_wait(worker);
+  assert(claim->raw.size == strlen(BODY) && !memcmp(claim->raw.data, BODY, claim->raw.size));
+  rolchat_reply_free(claim); // Unfinished.
+  assert(!rolchat_worker_due(worker) && !rolchat_worker_stop(worker) && !rolchat_worker_wait(worker));
+  expect(rolchat_call(receiver, text("{\"health\": null}")), ROLCHAT_KIND_VALUE, "\"backlog\":1");
+  rolchat_worker_free(worker);
+  rolchat_receiver_free(receiver);
+}
+
+int main(int count, char **arguments) {
+  RolchatRequest request = {.body = text(BODY), .headers = text(HEADERS), .method = text("POST"), .now = 1713615825};
+  assert(count == 2);
+  verify_and_sign(request);
+  handle_inline(request, arguments[1]);
+  use_the_inbox(request, arguments[1]);
+  rolchat_reply_free(NULL);
+  rolchat_receiver_free(NULL);
+  return 0;
+}

@@ -1,0 +1,3 @@
+module rolchat-webhooks
+
+go 1.24

@@ -1,0 +1,164 @@
+package rolchat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"sync"
+)
+
+// A Handler handles one event. If it returns an error or panics, the event is tried again later.
+// Its context has the values of the request's, but a client that hangs up does not cancel it.
+type Handler func(context.Context, *Event) error
+
+// A Receiver verifies, deduplicates and handles deliveries. It is an http.Handler.
+type Receiver struct {
+	verifying
+	native    *nativeReceiver
+	http      httpTerms
+	logger    *slog.Logger
+	onOutcome func(Outcome)
+
+	routes   sync.RWMutex
+	handlers []Handler
+}
+
+type httpTerms struct {
+	MaxBodyBytes     int64
+	UnfinishedStatus int
+	ResponseHeaders  map[string]string
+}
+
+// A Request is one HTTP request, for a server that is not net/http.
+type Request struct {
+	Body   []byte // As it arrived.
+	Header http.Header
+	Method string // May be left out if a router has checked it.
+	Peer   string // The address at the other end of the socket, for AllowedSourceIPs.
+}
+
+// NewReceiver needs Secrets, Name and Store in the configuration.
+func NewReceiver(config Config) (*Receiver, error) {
+	native, err := build(config, newNativeReceiver)
+	if err != nil {
+		return nil, err
+	}
+	r := &Receiver{native: native, logger: config.Logger, onOutcome: config.OnOutcome}
+	r.clock = config.Now
+	if r.verifier, err = native.verifier(); err != nil {
+		return nil, err
+	}
+	if r.http, err = decode[httpTerms](native.call("http", nil)); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// On sets the handler for a type of event, or with "*" for all the rest.
+func (r *Receiver) On(eventType string, handler Handler) error {
+	if handler == nil {
+		return fmt.Errorf("%w: the handler is nil", ErrInvalid)
+	}
+	r.routes.Lock()
+	defer r.routes.Unlock()
+	_, err := r.native.call("on", eventType)
+	if err == nil {
+		r.handlers = append(r.handlers, handler)
+	}
+	return err
+}
+
+// Handle says how to answer a request.
+func (r *Receiver) Handle(ctx context.Context, given Request) Outcome {
+	return r.receive(ctx, present(given.Body), given)
+}
+
+// ServeHTTP reads the body, up to the limit, and answers.
+func (r *Receiver) ServeHTTP(w http.ResponseWriter, given *http.Request) {
+	body, err := io.ReadAll(io.LimitReader(cmp.Or(given.Body, io.ReadCloser(http.NoBody)), r.http.MaxBodyBytes+1))
+	// A chunked body that middleware has read leaves no Content-Length for the core to miss.
+	if err != nil || len(body) == 0 && given.ContentLength != 0 {
+		body = nil
+	}
+	outcome := r.receive(given.Context(), body, Request{Header: given.Header, Method: given.Method, Peer: given.RemoteAddr})
+	for name, value := range r.http.ResponseHeaders {
+		w.Header().Set(name, value)
+	}
+	w.WriteHeader(outcome.Status)
+	_, _ = io.WriteString(w, outcome.Code)
+}
+
+func (r *Receiver) receive(ctx context.Context, body []byte, given Request) Outcome {
+	packed := r.request(nil, given.Header)
+	packed.body, packed.method, packed.peer = body, given.Method, given.Peer
+	step, err := r.native.receive(packed)
+	if err != nil {
+		return r.report(ctx, nil, err, nil)
+	}
+	return r.run(context.WithoutCancel(ctx), step, body)
+}
+
+// run finishes a claim, or reports an outcome.
+func (r *Receiver) run(ctx context.Context, step *reply, body []byte) (outcome Outcome) {
+	if step.isOutcome {
+		return r.report(ctx, step, nil, nil)
+	}
+	failure := errors.New("the handler ended its goroutine")
+	defer func() {
+		var stack []any
+		if cause := recover(); cause != nil {
+			failure, stack = fmt.Errorf("panic: %v", cause), []any{"stack", string(debug.Stack())}
+		}
+		finished, err := step.finish(failure)
+		outcome = r.report(ctx, finished, err, append(stack, errorAttribute(failure)...))
+	}()
+	if step.raw != nil {
+		body = step.raw
+	}
+	r.routes.RLock()
+	handler := r.handlers[step.handler]
+	r.routes.RUnlock()
+	found, err := decode[envelope](step, nil)
+	if err == nil {
+		err = handler(ctx, found.with(body))
+	}
+	failure = err
+	return outcome
+}
+
+func errorAttribute(err error) []any {
+	if err == nil {
+		return nil
+	}
+	return []any{"error", err}
+}
+
+// report logs an outcome, and passes it to the hook. A call that failed is the receiver's fault.
+func (r *Receiver) report(ctx context.Context, from *reply, err error, attributes []any) (outcome Outcome) {
+	logger := cmp.Or(r.logger, slog.Default())
+	logged, err := decode[struct {
+		Outcome
+		Log [2]string
+	}](from, err)
+	if err != nil {
+		logged.Status, logged.Hint, logged.Log = r.http.UnfinishedStatus, err.Error(), [2]string{"error", err.Error()}
+	}
+	if level, loud := map[string]slog.Level{"warning": slog.LevelWarn, "error": slog.LevelError}[logged.Log[0]]; loud {
+		logger.Log(ctx, level, "rolchat-webhooks: "+logged.Log[1], attributes...)
+	}
+	outcome = logged.Outcome
+	if r.onOutcome != nil {
+		defer func() {
+			if cause := recover(); cause != nil {
+				logger.ErrorContext(ctx, "rolchat-webhooks: OnOutcome panicked", "error", cause)
+			}
+		}()
+		r.onOutcome(outcome)
+	}
+	return outcome
+}

@@ -1,0 +1,94 @@
+package rolchat
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// A Verifier checks freshness and the signature, with no store. It does not stop replays.
+type Verifier struct{ verifying }
+
+// verifying is what a Verifier and a Receiver both do with their secrets.
+type verifying struct {
+	verifier *nativeVerifier
+	clock    clock
+}
+
+// A Delivery is proof that a request was fresh and genuine.
+type Delivery struct {
+	verifier     *nativeVerifier
+	raw, headers []byte
+	timestamp    int64
+}
+
+// An Explanation says why a request fails. There are no causes if it verifies.
+type Explanation struct {
+	Causes []string
+	Hint   string
+}
+
+// NewVerifier needs only Secrets in the configuration.
+func NewVerifier(config Config) (*Verifier, error) {
+	native, err := build(config, newNativeVerifier)
+	if err != nil {
+		return nil, err
+	}
+	return &Verifier{verifying{native, config.Now}}, nil
+}
+
+// Verify takes the raw body. A request that fails gives a *VerificationError.
+func (v *Verifier) Verify(body []byte, header http.Header) (Delivery, error) {
+	given := v.request(body, header)
+	timestamp, refusal, err := v.verifier.verify(given)
+	if refusal != nil {
+		err = rejection(refusal)
+	}
+	if err != nil {
+		return Delivery{}, err
+	}
+	return Delivery{v.verifier, given.body, given.headers, timestamp}, nil
+}
+
+// Explain says why a request fails verification. It is slow, and meant for debugging.
+func (v *verifying) Explain(body []byte, header http.Header) (Explanation, error) {
+	return decode[Explanation](v.verifier.explain(v.request(body, header)))
+}
+
+// SetSecrets replaces the secrets and RotatingUntil, which may be zero, while requests go on.
+func (v *verifying) SetSecrets(secrets []Secret, rotatingUntil time.Time) error {
+	replace := func(config []byte) (any, error) { return nil, v.verifier.setSecrets(config) }
+	_, err := build(Config{Secrets: secrets, RotatingUntil: rotatingUntil}, replace)
+	return err
+}
+
+func (v *verifying) request(body []byte, header http.Header) request {
+	return request{body: present(body), headers: appendHeaders(make([]byte, 0, 512), header), now: v.clock.now()}
+}
+
+// Raw is the body that was verified.
+func (d Delivery) Raw() []byte { return d.raw }
+
+// Timestamp is when the request was signed, in Unix seconds.
+func (d Delivery) Timestamp() int64 { return d.timestamp }
+
+// Event reads the envelope. A body that is no event gives a *VerificationError.
+func (d Delivery) Event() (*Event, error) {
+	if d.verifier == nil {
+		return nil, fmt.Errorf("%w: this delivery was not verified", ErrInvalid)
+	}
+	read, err := d.verifier.readEvent(request{body: d.raw, headers: d.headers})
+	if err == nil && read.isOutcome {
+		err = rejection(read)
+	}
+	found, err := decode[envelope](read, err)
+	if err != nil {
+		return nil, err
+	}
+	return found.with(d.raw), nil
+}
+
+// Format prints no payload and no signature.
+func (d Delivery) Format(to fmt.State, _ rune) {
+	_, _ = fmt.Fprintf(to, "rolchat.Delivery{Timestamp: %d}", d.timestamp)
+}

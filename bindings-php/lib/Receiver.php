@@ -1,0 +1,74 @@
+<?php
+
+declare(strict_types=1);
+
+namespace RolChat\Webhooks;
+
+use Psr\Log\LoggerInterface;
+
+/** Verifies, deduplicates and handles deliveries. Make it in each request; its store stays open. */
+final class Receiver
+{
+    use Verifying;
+    use Serving;
+    use Inbox;
+
+    private readonly Native\Receiver $native;
+    private readonly Handlers $handlers;
+
+    /**
+     * Receivers with the same name and store handle each event once between them.
+     *
+     * @param Secret|string|false|list<Secret|string|false> $secrets False, as from getenv(), is an error.
+     * @param ?callable(Outcome): mixed $onOutcome Gets every outcome. Its own failure is only logged.
+     * @param mixed ...$options By name, as in `mode: 'inbox'`.
+     * @throws \InvalidArgumentException
+     */
+    public function __construct(
+        #[\SensitiveParameter] Secret|string|false|array $secrets,
+        string $name,
+        #[\SensitiveParameter] string|false $store,
+        ?LoggerInterface $logger = null,
+        ?callable $onOutcome = null,
+        mixed ...$options,
+    ) {
+        $make = fn (string $config): Native\Receiver => Native\Receiver::make($config, PHP_SAPI !== 'cli');
+        $this->native = Wire::configure($secrets, $options, $make, ['name' => $name, 'store' => (string) $store]);
+        $this->verifier = $this->native->verifier();
+        $this->handlers = new Handlers($logger, $onOutcome === null ? null : $onOutcome(...));
+    }
+
+    /**
+     * Sets the handler for a type of event, or with "*" for all the rest. If it throws, the event is
+     * tried again later.
+     *
+     * @param callable(Event): mixed $handler
+     */
+    public function on(string $type, callable $handler): static
+    {
+        $this->handlers->byNumber[Wire::setUp(fn (): int => $this->ask(['on' => $type]))] = $handler;
+        return $this;
+    }
+
+    /**
+     * Takes a request's raw body and headers, and says how to answer. A bad request never throws.
+     *
+     * @param array<string, mixed> $headers By name, or $_SERVER.
+     */
+    public function handle(
+        #[\SensitiveParameter] mixed $body,
+        #[\SensitiveParameter] array $headers,
+        ?string $method = null,
+        ?string $peer = null,
+        \DateTimeInterface|float|null $now = null,
+    ): Outcome {
+        $reply = $this->native->receive($body, $headers, false, $method, $peer, Wire::seconds($now));
+        return $this->handlers->run($reply, $body);
+    }
+
+    /** @param array<string, mixed> $call */
+    private function ask(array $call): mixed
+    {
+        return Wire::value($this->native->call(Wire::json($call)));
+    }
+}

@@ -1,0 +1,38 @@
+<?php
+
+declare(strict_types=1);
+
+namespace RolChat\Webhooks;
+
+/** Makes the headers for posting into RolChat, or to a receiver under test. */
+final class Signer
+{
+    private readonly Native\Signer $native;
+
+    /** @param Secret|string|false|list<Secret|string|false> $secrets */
+    public function __construct(#[\SensitiveParameter] Secret|string|false|array $secrets, string $scheme = 'plugin')
+    {
+        $this->native = Wire::configure($secrets, ['scheme' => $scheme], Native\Signer::make(...));
+    }
+
+    /** Makes a secret as RolChat does. */
+    public static function generateSecret(): string
+    {
+        return Native\Signer::generateSecret();
+    }
+
+    /**
+     * Send exactly the bytes that you signed, and sign again for each retry, with the same $id.
+     *
+     * @return array<string, string>
+     */
+    public function sign(
+        string $body,
+        ?string $id = null,
+        ?int $attempt = null,
+        \DateTimeInterface|float|null $now = null,
+    ): array {
+        $labels = ['id' => $id, 'attempt' => $attempt, 'now' => Wire::seconds($now)];
+        return Wire::value($this->native->sign($body, Wire::json($labels)));
+    }
+}

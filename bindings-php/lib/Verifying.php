@@ -1,0 +1,37 @@
+<?php
+
+declare(strict_types=1);
+
+namespace RolChat\Webhooks;
+
+/**
+ * What a verifier and a receiver both do with their secrets.
+ *
+ * @internal
+ */
+trait Verifying
+{
+    private readonly Native\Verifier $verifier;
+
+    /**
+     * Says why a request fails verification. It is slow, and meant for debugging.
+     *
+     * @param array<string, mixed> $headers
+     */
+    public function explain(mixed $body, array $headers, \DateTimeInterface|float|null $now = null): Explanation
+    {
+        return new Explanation(...Wire::value($this->verifier->explain($body, $headers, Wire::seconds($now))));
+    }
+
+    /**
+     * Replaces the secrets and rotatingUntil together, in a program that outlives a request.
+     *
+     * @param Secret|string|false|list<Secret|string|false> $secrets
+     */
+    public function setSecrets(
+        #[\SensitiveParameter] Secret|string|false|array $secrets,
+        \DateTimeInterface|float|null $rotatingUntil = null,
+    ): void {
+        Wire::configure($secrets, ['rotatingUntil' => $rotatingUntil], $this->verifier->setSecrets(...));
+    }
+}

@@ -1,0 +1,187 @@
+//! The PHP extension: `RolChat\Webhooks\Native`, which `lib/` wraps and `stubs.php` declares.
+
+#![expect(missing_docs, reason = "stubs.php documents the classes")]
+#![expect(clippy::needless_pass_by_value, reason = "ext-php-rs hands over owned values")]
+
+mod kept;
+mod request;
+
+use ext_php_rs::binary::Binary;
+use ext_php_rs::binary_slice::BinarySlice;
+use ext_php_rs::convert::IntoZval as _;
+use ext_php_rs::prelude::*;
+use ext_php_rs::types::{ZendHashTable, Zval};
+use ext_php_rs::zend::{ClassEntry, ce};
+use rolchat_webhooks_blocking::{self as blocking, Failure, Kind, Request};
+use rolchat_webhooks_core::Source;
+
+type Text<'a> = BinarySlice<'a, u8>;
+
+#[php_class]
+#[php(name = "RolChat\\Webhooks\\Native\\Reply")]
+struct Reply(blocking::Reply);
+
+#[php_impl]
+impl Reply {
+    fn json(&self) -> &str {
+        &self.0.json
+    }
+
+    fn is_outcome(&self) -> bool {
+        matches!(self.0.kind, Kind::Outcome(..))
+    }
+
+    fn handler(&self) -> Option<usize> {
+        if let Kind::Claim(handler) = self.0.kind { Some(handler) } else { None }
+    }
+
+    fn take_raw(&self) -> Option<Binary<u8>> {
+        self.0.take_raw().map(Binary::new)
+    }
+
+    fn finish(&self, error: Option<Text<'_>>) -> PhpResult<Self> {
+        self.0.finish(error.as_deref().copied()).map(Self).map_err(thrown)
+    }
+}
+
+#[php_class]
+#[php(name = "RolChat\\Webhooks\\Native\\Verifier")]
+struct Verifier(blocking::Verifier);
+
+#[php_impl]
+impl Verifier {
+    fn make(config: Text<'_>) -> PhpResult<Self> {
+        blocking::Verifier::new(&config).map(Self).map_err(thrown)
+    }
+
+    fn verify(&self, body: &Zval, headers: &ZendHashTable, now: Option<f64>) -> PhpResult<Zval> {
+        Ok(
+            match self
+                .0
+                .verify(Request { now, ..request::read(body, headers, false) })
+                .map_err(thrown)?
+            {
+                Ok(timestamp) => timestamp.into_zval(false)?,
+                Err(reply) => Reply(reply).into_zval(false)?,
+            },
+        )
+    }
+
+    fn danger_read_event(&self, body: &Zval, headers: &ZendHashTable) -> Reply {
+        Reply(self.0.danger_read_event(request::read(body, headers, false)))
+    }
+
+    fn explain(&self, body: &Zval, headers: &ZendHashTable, now: Option<f64>) -> PhpResult<Reply> {
+        self.0
+            .explain(&Request { now, ..request::read(body, headers, false) })
+            .map(Reply)
+            .map_err(thrown)
+    }
+
+    fn set_secrets(&self, config: Text<'_>) -> PhpResult<()> {
+        self.0.set_secrets(&config).map_err(thrown)
+    }
+
+    fn readable_data(json: Text<'_>) -> PhpResult<Binary<u8>> {
+        blocking::readable_data(&json).map(Binary::new).map_err(thrown)
+    }
+}
+
+#[php_class]
+#[php(name = "RolChat\\Webhooks\\Native\\Signer")]
+struct Signer(blocking::Signer);
+
+#[php_impl]
+impl Signer {
+    fn make(config: Text<'_>) -> PhpResult<Self> {
+        blocking::Signer::new(&config).map(Self).map_err(thrown)
+    }
+
+    fn sign(&self, body: Text<'_>, labels: Text<'_>) -> PhpResult<Reply> {
+        self.0.sign(&body, &labels).map(Reply).map_err(thrown)
+    }
+
+    fn generate_secret() -> PhpResult<String> {
+        blocking::generate_secret().map_err(thrown)
+    }
+}
+
+#[php_class]
+#[php(name = "RolChat\\Webhooks\\Native\\Receiver")]
+struct Receiver(blocking::Receiver);
+
+#[php_impl]
+impl Receiver {
+    fn make(config: Text<'_>, is_served: bool) -> PhpResult<Self> {
+        kept::receiver(&config, is_served).map(Self).map_err(thrown)
+    }
+
+    fn verifier(&self) -> Verifier {
+        Verifier(self.0.verifier())
+    }
+
+    fn receive(
+        &self,
+        body: &Zval,
+        headers: &ZendHashTable,
+        is_cgi: bool,
+        method: Option<Text<'_>>,
+        peer: Option<Text<'_>>,
+        now: Option<f64>,
+    ) -> PhpResult<Reply> {
+        let [method, peer] =
+            [method, peer].map(|text| text.map(|text| String::from_utf8_lossy(*text)));
+        let source = Source { method: method.as_deref(), peer: peer.as_deref() };
+        self.0
+            .receive(Request { source, now, ..request::read(body, headers, is_cgi) })
+            .map(Reply)
+            .map_err(thrown)
+    }
+
+    fn call(&self, call: Text<'_>) -> PhpResult<Reply> {
+        self.0.call(&call).map(Reply).map_err(thrown)
+    }
+
+    fn worker(&self) -> PhpResult<Worker> {
+        self.0.worker(Some(1)).map(Worker).map_err(thrown)
+    }
+}
+
+#[php_class]
+#[php(name = "RolChat\\Webhooks\\Native\\Worker")]
+struct Worker(blocking::Worker);
+
+#[php_impl]
+impl Worker {
+    fn poll(&self) -> PhpResult<Option<Reply>> {
+        Ok(self.0.poll().map_err(thrown)?.map(Reply))
+    }
+
+    fn due(&self) -> PhpResult<Option<Reply>> {
+        Ok(self.0.due().map_err(thrown)?.map(Reply))
+    }
+}
+
+fn thrown(failure: Failure) -> PhpException {
+    let class = match failure {
+        Failure::Invalid(_) => "InvalidArgumentException",
+        Failure::Data(_) => "UnexpectedValueException",
+        Failure::Store(_) => "RolChat\\Webhooks\\StoreException",
+    };
+    PhpException::new(
+        failure.to_string(),
+        0,
+        ClassEntry::try_find(class).unwrap_or_else(ce::exception),
+    )
+}
+
+#[php_module]
+pub fn module(module: ModuleBuilder) -> ModuleBuilder {
+    module
+        .name("rolchat_webhooks")
+        .class::<Reply>()
+        .class::<Verifier>()
+        .class::<Signer>()
+        .class::<Receiver>()
+        .class::<Worker>()
+}

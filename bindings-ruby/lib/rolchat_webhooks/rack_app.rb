@@ -1,0 +1,35 @@
+# frozen_string_literal: true
+
+module RolChat
+  module Webhooks
+    # The part of a receiver that makes it a Rack app. It needs no gem.
+    module RackApp
+      def call(env)
+        source = [env["REQUEST_METHOD"], env["REMOTE_ADDR"], true]
+        outcome = receive(body_of(env), env, source, nil)
+        headers = @http["responseHeaders"].merge("content-length" => outcome.code.bytesize.to_s)
+        [outcome.status, headers, env["REQUEST_METHOD"] == "HEAD" ? [] : [outcome.code]]
+      end
+
+      private
+
+      # A chunked body that middleware has read leaves no Content-Length for the core to miss.
+      def body_of(env)
+        body = read(env["rack.input"])
+        body unless body&.empty? && env.key?("HTTP_TRANSFER_ENCODING")
+      end
+
+      # Reads to the end, or to just past the limit. Middleware may have read it before.
+      def read(input)
+        input.rewind if input.respond_to?(:rewind)
+        body = String.new
+        while body.bytesize <= max_body_bytes && (piece = input&.read(1 << 16))
+          body << piece.b
+        end
+        body
+      rescue IOError, SystemCallError
+        nil
+      end
+    end
+  end
+end

@@ -1,0 +1,48 @@
+# frozen_string_literal: true
+
+module RolChat
+  module Webhooks
+    # Verifies, deduplicates and handles deliveries. One serves every thread and fork.
+    class Receiver
+      include Verifying
+      include Inbox
+      include RackApp
+
+      # Takes one secret or a list, a name, and a store such as "sqlite:webhooks.db". Receivers with
+      # the same name and store handle each event once between them.
+      def initialize(secrets, name:, store:, logger: nil, on_outcome: nil, **options)
+        @native = Native::Receiver.new(Wire.config(secrets, options, name:, store:))
+        @verifier = @native.verifier
+        @handlers = Handlers.new(logger, on_outcome)
+        @http = ask(http: nil)
+      end
+
+      # Sets the handler for a type of event, or with "*" for all the rest. If it raises, the event is
+      # tried again later.
+      def on(type, callable = nil, &block)
+        handler = callable || block
+        raise TypeError, "on takes a block, or something that responds to call" unless handler.respond_to?(:call)
+
+        @handlers[ask(on: type)] = handler
+        self
+      end
+
+      # Takes a request's raw body and headers, and says how to answer. A bad request never raises.
+      def handle(body, headers, method: nil, peer: nil, now: nil)
+        receive(body, headers, [method&.to_s, peer&.to_s, false], now&.to_f)
+      end
+
+      # The largest body that is accepted.
+      def max_body_bytes = @http["maxBodyBytes"]
+
+      private
+
+      def receive(body, headers, source, now)
+        body = Wire.snapshot(body)
+        @handlers.run(body) { @native.receive(body, headers, source, now) }.first
+      end
+
+      def ask(call) = Wire.value(@native.call(JSON.generate(call)))
+    end
+  end
+end

@@ -1,0 +1,17 @@
+# frozen_string_literal: true
+
+module RolChat
+  module Webhooks
+    # Makes the headers for posting into RolChat, or to a receiver under test.
+    class Signer
+      def initialize(secrets, scheme: :plugin)
+        @native = Native::Signer.new(Wire.config(secrets, { scheme: }))
+      end
+
+      # Send exactly the bytes that you signed, and sign again for each retry, with the same `id`.
+      def sign(body, id: nil, attempt: nil, now: nil)
+        Wire.value(@native.sign(body, JSON.generate({ id:, attempt:, now: now&.to_f })))
+      end
+    end
+  end
+end

@@ -1,0 +1,42 @@
+# frozen_string_literal: true
+
+module RolChat
+  module Webhooks
+    # Values on their way to the native half, and back.
+    module Wire
+      module_function
+
+      def config(secrets, options, **place)
+        secrets = [secrets].flatten.map { |one| (one.is_a?(Secret) ? one : Secret.new(one)).send(:fields) }
+        JSON.generate({ secrets:, options: options.transform_values { |value| seconds(value) }, **place })
+      end
+
+      # A Time, or a duration of Rails's, as a number. Anything else stays as it is.
+      def seconds(value)
+        return value if value.instance_of?(Integer)
+
+        value.is_a?(Time) || value.is_a?(Numeric) ? value.to_f : value
+      end
+
+      # The JSON generator's own error could quote the text.
+      def text(value, what)
+        text = value.dup.force_encoding(Encoding::UTF_8)
+        text.valid_encoding? ? text : raise(ArgumentError, "#{what} must be valid UTF-8")
+      end
+
+      def value(reply) = JSON.parse(reply.json)
+
+      def struct(type, fields)
+        @names ||= Hash.new { |names, key| names[key] = key.members.map { |name| camel_case(name) } }
+        type.new(*fields.values_at(*@names[type])).freeze
+      end
+
+      def camel_case(name) = name.to_s.gsub(/_./) { |gap| gap[1].upcase }
+
+      def rejection(reply) = VerificationError.new(*value(reply).values_at("status", "code", "hint"))
+
+      # Keeps what was verified from changing afterwards. It shares the string's buffer.
+      def snapshot(body) = body.is_a?(String) ? body.b.freeze : nil
+    end
+  end
+end

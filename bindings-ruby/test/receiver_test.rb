@@ -1,0 +1,133 @@
+# frozen_string_literal: true
+
+require "logger"
+require "minitest/autorun"
+require "openssl"
+require "rolchat-webhooks"
+require "securerandom"
+require "socket"
+require "stringio"
+require "timeout"
+require "tmpdir"
+
+# What is particular to Ruby. The protocol is tested by the shared vectors.
+class ReceiverTest < Minitest::Test
+  include RolChat::Webhooks
+  SECRET = "a-secret-that-only-these-tests-use"
+  STORES = ENV.fetch("STORES", "").split
+
+  def delivery(id, pad: "")
+    body = JSON.generate({ id: id.to_s, type: "a", data: { text: "private#{pad}" } })
+    timestamp = Time.now.to_i
+    signature = "sha256=#{OpenSSL::HMAC.hexdigest('SHA256', SECRET, "#{timestamp}.#{body}")}"
+    [body, { "x-rolchat-timestamp": timestamp, "X-RolChat-Signature" => [signature],
+             "HTTP_X_ROLCHAT_NONCE" => SecureRandom.hex }]
+  end
+
+  def receiver(store: "memory:", **options, &handler)
+    @log = StringIO.new
+    Receiver.new(SECRET, name: SecureRandom.hex, store:, logger: Logger.new(@log), **options)
+            .on("*", handler || :itself.to_proc)
+  end
+
+  def test_a_silent_store_holds_up_no_other_thread
+    TCPServer.open("127.0.0.1", 0) do |server|
+      waiting = receiver(store: "redis://127.0.0.1:#{server.addr[1]}", store_timeout: 600)
+      thread = Thread.new { waiting.handle(*delivery(1)) }
+      # This thread can accept only if the other gave up the lock, and ends its wait by hanging up.
+      server.accept.close
+
+      server.close
+      assert_equal "store_unavailable", thread.value.code
+      assert_raises(StoreError) { waiting.dead_letters }
+    end
+  end
+
+  def test_children_share_a_receiver_that_was_used_before_the_fork
+    Dir.mktmpdir do |folder|
+      ["sqlite:#{folder}/store.db", *STORES].each do |store|
+        shared = receiver(store:, store_timeout: 30)
+        assert_equal "processed", shared.handle(*delivery("parent")).code
+        handled = -> { Array.new(20) { shared.handle(*delivery(_1)).code }.count("processed") }
+        children = Array.new(4) { fork { exit(handled.call) } }
+        assert_equal(20, children.sum { Process.wait2(_1).last.exitstatus })
+        assert_equal "duplicate", shared.handle(*delivery(0)).code
+      end
+    end
+  end
+
+  def test_however_a_handler_is_left_its_event_is_released
+    endings = [-> { raise NotImplementedError, "\xff" }, -> { throw :halt }, -> { exit }, -> { sleep }, -> {}]
+    target = receiver { endings.shift.call }
+    assert_equal "handler_failed", target.handle(*delivery(1)).code
+    assert_includes @log.string, "NotImplementedError"
+    catch(:halt) { target.handle(*delivery(1)) }
+    assert_raises(SystemExit) { target.handle(*delivery(1)) }
+    assert_raises(Timeout::Error) { Timeout.timeout(0.5) { target.handle(*delivery(1)) } }
+    assert_equal "processed", target.handle(*delivery(1)).code
+  end
+
+  def test_a_hook_gets_every_outcome_and_cannot_change_one
+    codes = []
+    target = receiver(on_outcome: ->(outcome) { (codes << outcome.code) && raise("on purpose") })
+    assert_equal [200, 500], [target.handle(*delivery(1)).status, target.handle(nil, []).status]
+    assert_equal %w[processed body_unavailable], codes
+  end
+
+  def test_what_was_verified_cannot_change_or_be_collected
+    body, headers = delivery(1, pad: "x" * 300_000)
+    collecting = Thread.new { 20.times { GC.compact } }
+    verified = Array.new(50) { Verifier.new(SECRET).verify(body, headers) }.last
+    collecting.join
+    body.replace("{}")
+    assert verified.event.data["text"].start_with?("private")
+  end
+
+  def test_nothing_shows_a_secret_or_a_payload
+    verified = Verifier.new([Secret.new(SECRET, expires_at: Time.now + 60)]).verify(*delivery(1))
+    errors = [assert_raises(ArgumentError) { Signer.new("#{SECRET}\xff") }]
+    [Secret.new(SECRET), receiver, Signer.new(SECRET), verified, verified.event, *errors].each do |value|
+      refute_match(/#{SECRET}|private|sha256/, value.inspect)
+    end
+  end
+
+  def test_secrets_are_replaced_while_it_runs
+    target = receiver
+    target.set_secrets(RolChat::Webhooks.generate_secret, rotating_until: Time.now + 60)
+    assert_equal 503, target.handle(*delivery(1)).status
+    assert_equal ["wrong_secret"], target.explain(*delivery(1)).causes
+  end
+
+  def test_sigterm_lets_running_handlers_finish_and_takes_no_more
+    started = Queue.new
+    target = receiver(mode: :inbox) { (started << true) && sleep(1.5) }
+    5.times { target.handle(*delivery(_1)) }
+    Thread.new { 2.times { started.pop } && Process.kill("TERM", Process.pid) }
+    target.work(concurrency: 2)
+    assert_equal 3, target.health.backlog
+  end
+
+  def test_a_handler_that_hangs_is_left_behind
+    target = receiver(mode: :inbox, lease: 0.1, lease_cap: 0.1, max_attempts: 1) { sleep }
+    target.handle(*delivery(1))
+    target.work(concurrency: 1) { target.health.dead_letters == 1 }
+    assert_includes target.dead_letters.first.error, "lost its lease"
+  end
+
+  def test_dead_letters_are_listed_redriven_and_discarded
+    target = receiver(mode: :inbox, max_attempts: 1) { raise "on purpose" }
+    3.times { target.handle(*delivery(_1)) }
+    assert_equal 3, target.drain
+    letter = target.dead_letters(limit: 1, after: "0").first
+    assert_equal ["RuntimeError: on purpose", delivery(1).first], [letter.error, letter.event.raw]
+    assert_equal [true, 1, 1], [target.discard("0"), target.redrive("1"), target.redrive]
+  end
+
+  def test_rack_believes_forwarded_addresses_as_configured
+    body, headers = delivery(1)
+    env = headers.transform_keys(&:to_s)
+                 .merge("REQUEST_METHOD" => "POST", "REMOTE_ADDR" => "10.0.0.1", "rack.input" => StringIO.new(body))
+    target = receiver(allowed_source_ips: "192.0.2.1", trusted_proxies: ["10.0.0.0/8"])
+    assert_equal [403, 200], %w[192.0.2.9 192.0.2.1].map { target.call(env.merge("HTTP_X_FORWARDED_FOR" => _1)).first }
+  end
+end

@@ -1,0 +1,7 @@
+module example
+
+go 1.24
+
+require rolchat-webhooks v0.0.0
+
+replace rolchat-webhooks => ../../bindings-go

@@ -1,0 +1,171 @@
+"""The own tests of the C, Go, Ruby and PHP bindings, and the frameworks of the last two."""
+
+import contextlib
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.harness.apps import ROOT, running
+from tests.harness.blackbox import BlackBox, event
+from tests.harness.deliveries import PATH, delivery, post, sign
+from tests.harness.servers import Postgres, Redis, until
+from tests.harness.system import SYSTEM, run
+
+NGINX = """
+daemon off; pid {folder}/pid; user root; events {{}}
+http {{
+  access_log off; client_max_body_size 8m; client_body_temp_path {folder}/bodies;
+  fastcgi_temp_path {folder}/1; proxy_temp_path {folder}/2; uwsgi_temp_path {folder}/3;
+  scgi_temp_path {folder}/4;
+  server {{
+    listen 127.0.0.1:PORT;
+    location / {{
+      fastcgi_pass unix:{folder}/socket;
+      fastcgi_param SCRIPT_FILENAME {script};
+      fastcgi_param REQUEST_METHOD $request_method; fastcgi_param REQUEST_URI $request_uri;
+      fastcgi_param QUERY_STRING $query_string; fastcgi_param REMOTE_ADDR $remote_addr;
+      fastcgi_param CONTENT_TYPE $content_type; fastcgi_param CONTENT_LENGTH $content_length;
+    }}
+  }}
+}}
+"""
+FPM = """
+[global]
+error_log = {folder}/fpm.log
+[www]
+listen = {folder}/socket
+pm = static
+pm.max_children = 2
+clear_env = no
+php_value[display_errors] = on
+"""
+
+
+def test_go_with_the_race_detector():
+    assert "ok" in run("go", "test", "-race", "-count=1", cwd=ROOT / "bindings-go")
+
+
+def test_ruby_while_its_signatures_are_checked(redis, postgres):
+    checked = {"RBS_TEST_TARGET": "RolChat::Webhooks::*", "RBS_TEST_OPT": "-I sig"}
+    checked["RBS_TEST_LOGLEVEL"] = "error"
+    env = os.environ | checked | {"STORES": f"{redis.url} {postgres.url}"}
+    said = run(
+        "ruby", "-rrbs/test/setup", "test/receiver_test.rb", cwd=ROOT / "bindings-ruby", env=env
+    )
+    assert "0 failures, 0 errors, 0 skips" in said
+
+
+def test_php():
+    assert "all passed" in run("php", "bindings-php/tests/receiver.php")
+
+
+@pytest.mark.debian
+@pytest.mark.parametrize("server", [None, Redis, Postgres])
+def test_c_is_clean_under_valgrind(server, tmp_path):
+    flags = run("pkg-config", "--cflags", "--libs", "rolchat-webhooks").split()
+    source, program = "bindings-c/tests/lifetimes.c", tmp_path / "program"
+    run("cc", "-std=c99", "-Wall", "-Wextra", "-Werror", source, *flags, "-o", program)
+    # The background thread and its runtime last as long as the process, and so are reachable.
+    strictly = ["--leak-check=full", "--errors-for-leak-kinds=definite,indirect"]
+    env = os.environ | {"LD_LIBRARY_PATH": str(ROOT / "target/c/lib")}
+    with server() if server else contextlib.nullcontext() as started:
+        for store in [started.url] if started else ["memory:", f"sqlite:{tmp_path}/store.db"]:
+            assert "ERROR SUMMARY: 0" in run("valgrind", *strictly, program, store, env=env)
+
+
+@pytest.fixture(scope="module")
+def puma():
+    command = "puma frameworks.ru --environment production --bind tcp://127.0.0.1:$PORT"
+    with running("tests/apps", command) as app:
+        yield app
+
+
+@pytest.fixture(scope="module")
+def fpm(tmp_path_factory):
+    """Debian's PHP-FPM behind nginx, with errors displayed, as they are without a php.ini."""
+    folder = tmp_path_factory.mktemp("fpm")
+    run("bindings-php/install.sh", folder, env=SYSTEM)
+    names = {"folder": folder, "script": ROOT / "tests/apps/served.php"}
+    (folder / "nginx.in").write_text(NGINX.format(**names))
+    (folder / "fpm.conf").write_text(FPM.format(**names))
+    command = f"""
+        sed "s/PORT/$PORT/" {folder}/nginx.in > {folder}/nginx.conf
+        PHP_INI_SCAN_DIR=: /usr/sbin/php-fpm?* -FR -y {folder}/fpm.conf \
+            -d extension={folder}/rolchat_webhooks.so &
+        until [ -S {folder}/socket ]; do sleep 0.1; done
+        nginx -e stderr -c {folder}/nginx.conf"""
+    with running(".", command) as app:
+        yield app
+
+
+@pytest.mark.debian
+class TestFrameworks(BlackBox):
+    @pytest.fixture(
+        params=[("puma", path) for path in ["/rack", "/sinatra", PATH]]
+        + [("fpm", path) for path in [PATH, "/psr7"]],
+        ids=["Rack", "Sinatra", "Rails", "PHP-FPM", "PSR-7"],
+    )
+    def target(self, request):
+        return request.getfixturevalue(request.param[0]).port, request.param[1]
+
+    @pytest.fixture
+    def spools(self):
+        return True
+
+
+@pytest.mark.debian
+class TestPhpFpm:
+    def test_connections_outlive_requests(self, fpm):
+        with Redis() as redis:
+
+            def connections():
+                return int(redis.cli("INFO").split("total_connections_received:")[1].split()[0])
+
+            before = connections()
+            for number in range(50):
+                answer = post(
+                    fpm.port, *delivery(number, {"subject": 1}), path=f"/?store={redis.url}"
+                )
+                assert answer == (200, "processed")
+            # One for each of the two workers, and one to ask.
+            assert connections() - before <= 3
+
+    def test_nothing_that_fails_is_answered_200(self, fpm):
+        for query in ["ending=throw", "ending=exit", "store=sqlite:relative.db", "type=a.*"]:
+            body = event()
+            assert post(fpm.port, body, sign(body), path=f"/?{query}")[0] == 500, query
+
+    def test_a_body_that_php_has_parsed_is_our_fault(self, fpm):
+        body = event()
+        headers = sign(body) | {"Content-Type": "multipart/form-data; boundary=x"}
+        assert post(fpm.port, body, headers) == (500, "body_unavailable")
+
+
+@pytest.mark.debian
+def test_five_languages_on_one_redis_handle_each_event_once(redis):
+    with contextlib.ExitStack() as stack, ThreadPoolExecutor(10) as threads:
+        apps = [
+            stack.enter_context(running(f"examples/{name}", ROLCHAT_STORE=redis.url))
+            for name in ["flask", "express", "go", "ruby", "php"]
+        ]
+        bodies = [event() for _ in range(1000)]
+        # Each event goes to all five at once, and they take turns to be first.
+        answers = [
+            threads.submit(post, apps[(n + turn) % 5].port, body, sign(body))
+            for n, body in enumerate(bodies)
+            for turn in range(5)
+        ]
+        codes = [answer.result()[1] for answer in answers]
+        assert codes.count("processed") == 1000
+        assert set(codes) <= {"processed", "duplicate", "in_progress"}
+
+        def logs():
+            return [app.log.read_text() for app in apps]
+
+        until(lambda: "".join(logs()).count("is about") >= 1000)
+        handled = [[line for line in log.splitlines() if "is about" in line] for log in logs()]
+    everything = "\n".join(line for lines in handled for line in lines)
+    assert all(handled)
+    assert {everything.count(json.loads(body)["id"]) for body in bodies} == {1}
