@@ -28,7 +28,7 @@ EXAMPLES := $(patsubst examples/%/start,%,$(wildcard examples/*/start))
 GO_MODULES := bindings-go examples/go tests/drivers/go benches/go
 BIOME := bindings-node/test/node_modules/.bin/biome
 
-.PHONY: demo test test-debian lint lint-debian format bench faults vectors header build build-debian dist example send
+.PHONY: demo test test-debian lint lint-debian format bench faults fuzz vectors header build build-debian dist example send
 .NOTPARALLEL:
 
 demo:
@@ -87,6 +87,13 @@ bench: build benches/node_modules/.ready
 faults: PROFILE = release
 faults: build
 	$(RUN) python -m tests.faults
+
+# Needs cargo-fuzz. The core has no unsafe code, so it runs on stable Rust with no sanitizer.
+SECONDS_EACH ?= 60
+fuzz:
+	$(PYTHON) fuzz/seed.py
+	for target in headers forms envelopes; do \
+		cargo fuzz run -s none $$target -- -max_total_time=$(SECONDS_EACH) || exit; done
 
 dist: .venv/.ready $(NODE_MODULES)
 	$(RUN) tools/dist.sh

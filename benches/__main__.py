@@ -2,11 +2,12 @@
 
 import sys
 
-from . import growth, languages, receive, verify
+from . import growth, languages, providers, receive, verify
 
 SECTIONS = {
     "verify": verify.main,
     "languages": languages.main,
+    "providers": providers.main,
     "receive": receive.main,
     "growth": growth.main,
 }

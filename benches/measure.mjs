@@ -22,6 +22,12 @@ export async function timed(count, work) {
   return ((performance.now() - start) * 1000) / count;
 }
 
+/** A contender that makes one call again and again. */
+export const calling = (count, call) => () =>
+  timed(count, () => {
+    for (let n = 0; n < count; n++) call();
+  });
+
 /** Freshness and signature, as people write them. */
 export function verifyByHand(key, body, headers) {
   const timestamp = headers["x-rolchat-timestamp"];

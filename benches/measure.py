@@ -51,6 +51,16 @@ def timed(count, work):
     return (time.perf_counter() - start) * 1e6 / count
 
 
+def calling(count, call):
+    """A contender that makes one call again and again."""
+
+    def batch():
+        for _ in range(count):
+            call()
+
+    return lambda: timed(count, batch)
+
+
 def in_node(script, **given):
     command = ["node", Path(__file__).with_name(script)]
     return json.loads(

@@ -5,7 +5,7 @@ import * as octokit from "@octokit/webhooks-methods";
 import { Verifier } from "rolchat-webhooks";
 import { Webhook } from "standardwebhooks";
 import Stripe from "stripe";
-import { given, race, timed, verifyByHand } from "./measure.mjs";
+import { calling, given, race, timed, verifyByHand } from "./measure.mjs";
 
 const { secret, headers, count } = given;
 const body = Buffer.from(given.body);
@@ -22,17 +22,16 @@ const standardHeaders = {
 const stripeHeader = Stripe.webhooks.generateTestHeaderString({ payload: given.body, secret });
 const octokitHeader = await octokit.sign(secret, given.body);
 
-const calling = (verify) => () =>
-  timed(count, () => {
-    for (let n = 0; n < count; n++) verify();
-  });
-
 const times = await race({
-  ours: calling(() => verifier.verify(body, headers)),
-  "by hand": calling(() => verifyByHand(secret, body, headers)),
-  "by hand, tuned": calling(() => verifyByHand(key, body, headers)),
-  standardwebhooks: calling(() => standard.verify(body, standardHeaders, { jsonParse: false })),
-  stripe: calling(() => Stripe.webhooks.signature.verifyHeader(body, stripeHeader, secret, 300)),
+  ours: calling(count, () => verifier.verify(body, headers)),
+  "by hand": calling(count, () => verifyByHand(secret, body, headers)),
+  "by hand, tuned": calling(count, () => verifyByHand(key, body, headers)),
+  standardwebhooks: calling(count, () =>
+    standard.verify(body, standardHeaders, { jsonParse: false }),
+  ),
+  stripe: calling(count, () =>
+    Stripe.webhooks.signature.verifyHeader(body, stripeHeader, secret, 300),
+  ),
   // It takes only text, which it is given ready-made, and it checks no timestamp.
   octokit: () =>
     timed(count, async () => {

@@ -24,11 +24,14 @@ const (
 // ErrInvalid marks a mistake in a configuration or an argument.
 var ErrInvalid = errors.New("rolchat: invalid")
 
-// An Outcome is what became of a delivery. Answer with Status, and put only Code in the response.
+// An Outcome is what became of a delivery. Answer with Status, Headers and Body.
 type Outcome struct {
-	Status int
-	Code   string
-	Hint   string // Why, and what to do about it. It is for your log, not for the sender.
+	Status  int
+	Headers map[string]string
+	Body    string
+
+	Code string
+	Hint string // Why, and what to do about it. It is for your log, not for the sender.
 
 	EventID, EventType string // Once the delivery is known to be genuine.
 

@@ -31,7 +31,6 @@ type Receiver struct {
 type httpTerms struct {
 	MaxBodyBytes     int64
 	UnfinishedStatus int
-	ResponseHeaders  map[string]string
 }
 
 // A Request is one HTTP request, for a server that is not net/http.
@@ -86,11 +85,11 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, given *http.Request) {
 		body = nil
 	}
 	outcome := r.receive(given.Context(), body, Request{Header: given.Header, Method: given.Method, Peer: given.RemoteAddr})
-	for name, value := range r.http.ResponseHeaders {
+	for name, value := range outcome.Headers {
 		w.Header().Set(name, value)
 	}
 	w.WriteHeader(outcome.Status)
-	_, _ = io.WriteString(w, outcome.Code)
+	_, _ = io.WriteString(w, outcome.Body)
 }
 
 func (r *Receiver) receive(ctx context.Context, body []byte, given Request) Outcome {

@@ -13,6 +13,12 @@ const require = createRequire(import.meta.url);
 const here = dirname(fileURLToPath(import.meta.url));
 const dist = join(here, "dist");
 const WASM_TARGET = "wasm32-unknown-unknown";
+const SHRINK = [
+  "-Os",
+  "--one-caller-inline-max-function-size=30",
+  "--strip-producers",
+  "--strip-target-features",
+];
 const NO_WASM =
   "rolchat-webhooks was built without WebAssembly, because this Rust has no wasm32 target. It " +
   "works in Node on this platform only, and not on edge runtimes. For those, run " +
@@ -72,7 +78,7 @@ function buildWasm(name, features) {
   ]);
   const [from, to] = [join(glueFolder(name), "core_bg.wasm"), join(dist, `${name}.wasm`)];
   if (spawnSync("wasm-opt", ["--version"]).error) copyFileSync(from, to);
-  else run("wasm-opt", ["-Os", "--strip-producers", from, "-o", to]);
+  else run("wasm-opt", [...SHRINK, from, "-o", to]);
 }
 
 /** Bundles a source file into one of an entry point's files, with one way of loading the core. */
@@ -111,9 +117,9 @@ async function buildEntry(name, features) {
   const { metafile } = await bundle(source, name, "mjs", "node", { write: false, metafile: true });
   const names = `{ ${Object.values(metafile.outputs)[0].exports.join(", ")} }`;
   // In Node every way in shares one copy of each class, so that `instanceof` holds between them.
-  const isPart = name === "verify";
+  const isPart = name === "verify" || name === "index";
   if (isPart)
-    write("verify.js", `const ${names} = require("./index.js");\nmodule.exports = ${names};`);
+    write(`${name}.js`, `const ${names} = require("./providers.js");\nmodule.exports = ${names};`);
   else await bundle(source, name, "js", "node");
   write(`${name}.mjs`, `export ${names} from "./${name}.js";`);
   write(`${name}.d.mts`, `export * from "./types/${name}.js";`);
@@ -136,6 +142,7 @@ const hasWasm = existsSync(
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 buildAddon();
+await buildEntry("providers", "providers");
 await buildEntry("index", "receiving");
 await buildEntry("testing", "testing");
 await buildEntry("verify", "");

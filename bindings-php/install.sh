@@ -8,7 +8,6 @@ profile=${ROLCHAT_PROFILE:-release}
 built=${CARGO_TARGET_DIR:-../target}/$(echo "$profile" | sed s/^dev$/debug/)
 shared=$([ "$(uname)" = Darwin ] && echo dylib || echo so)
 
-# Cargo builds again when these change, and so never reuses a build for another PHP.
-PHP=$(command -v php) PHP_CONFIG=$(command -v php-config) cargo build --quiet --locked --profile "$profile"
+cargo build --quiet --locked --profile "$profile"
 install -m 644 "$built/librolchat_webhooks_php.$shared" "$folder/rolchat_webhooks.so"
 echo "extension=\"$folder/rolchat_webhooks.so\""

@@ -1,10 +1,14 @@
 """Adapters inside real applications, whose middleware gets to the body first."""
 
+from http.client import HTTPConnection
+from urllib.parse import urlencode
+
 import pytest
+from twilio.request_validator import RequestValidator
 
 from tests.harness.apps import running
 from tests.harness.blackbox import BlackBox, event
-from tests.harness.deliveries import post, sign
+from tests.harness.deliveries import SECRET, post, sign
 
 GUNICORN = 'gunicorn --threads 4 --bind "127.0.0.1:$PORT"'
 UVICORN = 'uvicorn --factory --no-proxy-headers --host 127.0.0.1 --port "$PORT"'
@@ -58,6 +62,31 @@ def test_the_peers_address_reaches_the_allowlist(app):
     assert send(app, "/proxied", event(), claim) == (200, "processed")
     appended = {"X-Forwarded-For": "192.0.2.1, 198.51.100.7"}
     assert send(app, "/proxied", event(), appended) == (403, "forbidden_source")
+
+
+def test_each_provider_gets_the_answer_that_it_expects(app):
+    def ask(method, path, body="", **headers):
+        connection = HTTPConnection("127.0.0.1", app.port, timeout=30)
+        connection.request(method, path, body, {n.replace("_", "-"): v for n, v in headers.items()})
+        with connection.getresponse() as response:
+            return response.status, response.read().decode(), response.headers
+
+    fields, form = {"MessageSid": "SM1", "Body": "é +"}, "application/x-www-form-urlencoded"
+    for method, path, sent in [
+        ("POST", "/twilio?a=%2F+'b", fields),
+        ("GET", f"/twilio?{urlencode(fields)}", {}),
+    ]:
+        proof = RequestValidator(SECRET).compute_signature(f"https://public.example{path}", sent)
+        *answer, headers = ask(
+            method, path, urlencode(sent), X_Twilio_Signature=proof, Content_Type=form
+        )
+        assert answer == [200, "<Response></Response>"]
+        assert headers["Content-Type"].startswith("text/xml")
+    handshake = "/meta?hub.mode=subscribe&hub.verify_token=token&hub.challenge=%C3%A9"
+    assert ask("GET", handshake)[:2] == (200, "é")
+    status, _, headers = ask("POST", "/bandwidth")
+    assert (status, headers["WWW-Authenticate"]) == (401, 'Basic realm="webhooks"')
+    assert ask("POST", "/bandwidth", "[]", Authorization="Basic dXNlcjpwYXNzd29yZA==")[0] == 200
 
 
 def test_fastifys_other_routes_keep_their_parser():

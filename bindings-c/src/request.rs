@@ -56,7 +56,7 @@ impl Request {
         blocking::Request {
             body: unsafe { self.body.get() },
             headers: headers(unsafe { self.headers.or_empty() }),
-            source: Source { method: text(self.method), peer: text(self.peer) },
+            source: Source { method: text(self.method), peer: text(self.peer), url: None },
             now: (self.now != 0.0).then_some(self.now),
         }
     }

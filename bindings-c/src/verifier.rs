@@ -26,11 +26,11 @@ pub unsafe extern "C" fn rolchat_verify(
     timestamp: *mut u64,
 ) -> Option<Box<Reply>> {
     maybe(|| {
-        let verified = given(verifier)?.0.verify(unsafe { request.get() })?;
-        if let (Ok(seconds), false) = (&verified, timestamp.is_null()) {
+        let checked = given(verifier)?.0.verify(unsafe { request.get() })?;
+        if let (Ok(seconds), false) = (&checked, timestamp.is_null()) {
             unsafe { timestamp.write(*seconds) };
         }
-        Ok(verified.err())
+        Ok(checked.err())
     })
 }
 

@@ -5,6 +5,7 @@
 
 mod mailbox;
 mod pending;
+pub mod provider;
 mod verify;
 
 use std::sync::Arc;
@@ -43,8 +44,13 @@ pub fn check_store(env: &Env, address: String, own: Option<StoreFunction>) -> Re
 }
 
 #[napi(catch_unwind)]
-pub fn response_headers(env: &Env) -> Result<Unknown<'_>> {
-    value(env, Ok(bridge::response_headers()))
+pub fn retry_policy(
+    env: &Env,
+    scheme: String,
+    attempt: Option<u32>,
+    result: String,
+) -> Result<Unknown<'_>> {
+    value(env, bridge::retry_policy(&scheme, attempt, &result))
 }
 
 #[napi(catch_unwind)]

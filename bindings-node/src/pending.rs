@@ -41,5 +41,5 @@ pub(crate) fn value(env: &Env, reply: bridge::Result<Reply>) -> Result<Unknown<'
 }
 
 pub(crate) fn thrown(failure: Failure) -> Error {
-    Error::from_reason(failure.to_string())
+    Error::from_reason(failure.0)
 }

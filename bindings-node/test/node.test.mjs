@@ -10,10 +10,11 @@ import { dirname, join } from "node:path";
 import { after, describe, test } from "node:test";
 import { inspect } from "node:util";
 import { Worker } from "node:worker_threads";
-import * as main from "rolchat-webhooks";
+import * as main from "rolchat-webhooks/providers";
 import * as kit from "rolchat-webhooks/testing";
 import { behaviourTests } from "./behaviour.mjs";
 import { delivery, SECRET } from "./check.mjs";
+import { providerTests } from "./providers.mjs";
 import { vectorTests } from "./vectors.mjs";
 
 const sdk = { ...main, ...kit };
@@ -33,7 +34,7 @@ after(() => rmSync(folder, { recursive: true }));
 const entry = require.resolve("rolchat-webhooks");
 cpSync(dirname(entry), folder, { recursive: true, filter: (file) => !file.endsWith(".node") });
 const withoutAddon = {
-  ...require(join(folder, "index.js")),
+  ...require(join(folder, "providers.js")),
   ...require(join(folder, "testing.js")),
 };
 const sqlite = `sqlite:${folder}/store.db`;
@@ -47,6 +48,10 @@ for (const [title, build, store] of [
     for (const [name, run] of [
       ...vectorTests(build, store, vectors),
       ...behaviourTests(build, store),
+      ...providerTests(build, store, {
+        signed: read("providers"),
+        received: read("provider-receive"),
+      }),
     ])
       test(name, run);
   });

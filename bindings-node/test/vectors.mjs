@@ -2,10 +2,10 @@
 
 import { equal, includes, thrown } from "./check.mjs";
 
-const camel = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+export const camel = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
 const bytes = (latin1) => Uint8Array.from(latin1, (letter) => letter.charCodeAt(0));
 
-function options(vector) {
+export function options(vector) {
   const secrets = vector.secrets.map((entry) => {
     if (typeof entry === "string") return entry;
     if (entry.hex)

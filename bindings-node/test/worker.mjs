@@ -3,14 +3,18 @@
 import { env } from "cloudflare:workers";
 import * as main from "rolchat-webhooks";
 import { durableObjectStore, WebhookStore } from "rolchat-webhooks/cloudflare";
+import * as providers from "rolchat-webhooks/providers";
 import * as kit from "rolchat-webhooks/testing";
 import * as verifying from "rolchat-webhooks/verify";
 import configure from "../../tests/vectors/configure.json" with { type: "json" };
 import explain from "../../tests/vectors/explain.json" with { type: "json" };
+import received from "../../tests/vectors/provider-receive.json" with { type: "json" };
+import signed from "../../tests/vectors/providers.json" with { type: "json" };
 import receive from "../../tests/vectors/receive.json" with { type: "json" };
 import sign from "../../tests/vectors/sign.json" with { type: "json" };
 import { behaviourTests } from "./behaviour.mjs";
 import { equal, SECRET, sleep, thrown } from "./check.mjs";
+import { providerTests } from "./providers.mjs";
 import { vectorTests } from "./vectors.mjs";
 
 export class Store extends WebhookStore {
@@ -44,7 +48,14 @@ const suite = (title, store, build = sdk) =>
 const tests = [
   ...suite("in memory, with the small verifier", "memory:", { ...sdk, ...verifying }),
   ...suite("on Durable Objects", durable),
+  ...providerTests(providers, durable, { signed, received }),
   ...Object.entries({
+    "a provider in the main entry point names the one that has it": () =>
+      thrown(
+        () => new sdk.Receiver({ secrets: SECRET, name: "n", store: "memory:", scheme: "meta" }),
+        "rolchat-webhooks/providers",
+      ),
+
     "a native store is a clear error": () =>
       thrown(
         () => new sdk.Receiver({ secrets: SECRET, name: "n", store: "redis://localhost" }),

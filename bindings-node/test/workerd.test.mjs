@@ -25,7 +25,7 @@ const workerd = new Miniflare(
     modulesRoot: dist,
     modules: [
       { type: "ESModule", path: join(dist, "worker.mjs"), contents: bundle.text },
-      ...["index", "testing", "verify"].map((name) => ({
+      ...["index", "providers", "testing", "verify"].map((name) => ({
         type: "CompiledWasm",
         path: join(dist, `${name}.wasm`),
       })),

@@ -29,7 +29,12 @@ export interface Claim {
 
 export type Step = Answer | Claim;
 
-/** Each request about the inbox: its argument and its reply. */
+/** A provider's request. Ask for its steps until the last outcome comes. */
+export interface Batch {
+  batch: number;
+}
+
+/** Each request about the inbox or a batch: its argument and its reply. */
 export interface Requests {
   start: [
     concurrency: number | null,
@@ -39,6 +44,7 @@ export interface Requests {
   due: [worker: number, reply: Step | null];
   stop: [worker: number, reply: null];
   forget: [worker: number, reply: null];
+  batch: [batch: number, reply: Step | { last: Outcome }];
   health: [nothing: null, reply: Health];
   deadLetters: [
     page: [number | null, string | null],
@@ -73,12 +79,18 @@ export interface CoreVerifier extends Keyed {
 
 export interface CoreReceiver extends Keyed {
   on(type: string): number;
-  receive(body: Uint8Array | undefined, headers: string, now: number): Pending<Step>;
+  receive(body: Uint8Array | undefined, headers: string, now: number): Pending<Step | Batch>;
   finish(claim: number, error?: string): Pending<Answer>;
   /** The addon only: JSON of `[ticket, reply]` for each reply that has come. */
   replies(): Promise<string>;
   setTime(now: number): void;
   request(json: string): unknown;
+}
+
+export interface CoreProvider extends Omit<Keyed, "explain"> {
+  /** Gives null if the request is genuine, or the challenge if it is a handshake. */
+  verify(body: Uint8Array | undefined, request: string, now: number): null | string | Answer;
+  normalize(body: Uint8Array, request: string, now: number): [Envelope, Uint8Array][] | Answer;
 }
 
 export interface CoreSigner {
@@ -90,8 +102,15 @@ export interface Core {
   Signer: new (config: string) => CoreSigner;
   Verifier: new (config: string) => CoreVerifier;
   Receiver: new (config: string, store?: StoreFunction) => CoreReceiver;
+  Provider: new (config: string) => CoreProvider;
   generateSecret(): string;
-  responseHeaders(): [string, string][];
+  /** With no attempt it gives the limits, and otherwise the action, the delay and the reason. */
+  retryPolicy(scheme: string, attempt: undefined, result: ""): [number, number, number, number];
+  retryPolicy(
+    scheme: string,
+    attempt: number,
+    result: string,
+  ): [string, number | null, string | null];
   sampleEvent(type: string, data: string, id: string | undefined, now: number): string;
   headerSlot(name: string): number | null | undefined;
   bigIntegers(json: Uint8Array): ArrayLike<number>;

@@ -1,5 +1,6 @@
-import type { Answer, CoreReceiver, Pending, Step } from "./core.js";
+import type { Answer, Batch, CoreReceiver, Pending, Step } from "./core.js";
 import { type Event, LazyEvent } from "./event.js";
+import { ask } from "./inbox.js";
 import { Mailbox } from "./mailbox.js";
 import type { Logger, ReceiverOptions } from "./options.js";
 import type { Outcome } from "./outcome.js";
@@ -32,9 +33,10 @@ export class Handlers {
     this.#byNumber[this.#core.on(type)] = handler;
   }
 
-  async run(pending: Pending<Step>, body?: Uint8Array): Promise<Outcome> {
+  async run(pending: Pending<Step | Batch>, body?: Uint8Array): Promise<Outcome> {
     const step = await this.#mailbox.reply(pending);
     if ("outcome" in step) return this.#report(step);
+    if ("batch" in step) return await this.#runAll(step);
     try {
       const handler = this.#byNumber[step.handler] as (event: Event) => unknown;
       refuseGenerator(
@@ -47,6 +49,14 @@ export class Handlers {
       );
     }
     return this.#report(await this.#mailbox.reply(this.#core.finish(step.claim)));
+  }
+
+  async #runAll({ batch }: Batch): Promise<Outcome> {
+    for (;;) {
+      const step = await ask(this.#core, "batch", batch);
+      if ("last" in step) return step.last;
+      await this.run(Promise.resolve(step));
+    }
   }
 
   #report({ outcome, log }: Answer, error?: unknown): Outcome {

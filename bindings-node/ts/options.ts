@@ -7,6 +7,9 @@ export type Time = Date | number;
 /** Which kind of webhook is expected. */
 export type Scheme = "plugin" | "automation";
 
+/** Another company whose webhooks a receiver takes. */
+export type ProviderScheme = "twilio" | "telnyx" | "bandwidth" | "meta" | "stripe";
+
 /** Text, which is trimmed; bytes, which are the key as they are; or either with an expiry. */
 export type Secret =
   string | Uint8Array | { secret: string | Uint8Array; expiresAt?: Time | undefined };
@@ -26,6 +29,8 @@ export interface Source {
   method?: string | undefined;
   /** The address at the other end of the socket, for `allowedSourceIps`. */
   peer?: string | undefined;
+  /** For providers: the URL, whole or from its path on, exactly as it was sent. */
+  url?: string | undefined;
 }
 
 /** Durations are in seconds. */
@@ -44,7 +49,13 @@ export interface VerifierOptions {
 }
 
 /** Durations are in seconds. */
-export interface ReceiverOptions extends VerifierOptions {
+export interface ReceiverOptions extends Omit<VerifierOptions, "scheme"> {
+  /** Default: "plugin". On the edge, a provider needs the receiver of `rolchat-webhooks/providers`. */
+  scheme?: Scheme | ProviderScheme | undefined;
+  /** For Twilio: the URL that it was given, or its start, where a proxy changes that. */
+  publicUrl?: string | undefined;
+  /** For Meta: the token that its handshake must bring. */
+  verifyToken?: string | undefined;
   /** Receivers with the same name and store handle each event once between them. */
   name: string;
   /** "memory:", "sqlite:PATH", "redis://…", "rediss://…", "postgres://…", or a store of your own. */

@@ -19,9 +19,10 @@ export type Code =
   | "handler_failed"
   | "processed"
   | "queued"
-  | "ignored";
+  | "ignored"
+  | "handshake";
 
-/** What became of a delivery. Answer with `status`, and put only `code` in the response. */
+/** What became of a delivery. Answer with `status`, `headers` and `body`. */
 export interface Outcome {
   readonly status: number;
   readonly code: Code;
@@ -38,6 +39,9 @@ export interface Outcome {
   readonly storeTime: number | null;
   /** The seconds that the handler took, if it ran. */
   readonly handlerTime: number | null;
+  /** The response's body: the code, unless a provider expects something else. */
+  readonly body: string;
+  readonly headers: Record<string, string>;
 }
 
 /** Why a request fails verification. It is for you, and must not be sent back to the sender. */

@@ -4,9 +4,10 @@ declare(strict_types=1);
 
 namespace RolChat\Webhooks;
 
-/** What became of a delivery. Answer with $status, and put only $code in the response. */
+/** What became of a delivery. Answer with $status, $headers and $body. */
 final class Outcome
 {
+    /** @param array<string, string> $headers */
     public function __construct(
         public readonly int $status,
         public readonly string $code,
@@ -17,6 +18,8 @@ final class Outcome
         public readonly ?int $secretIndex,
         public readonly ?float $storeTime,
         public readonly ?float $handlerTime,
+        public readonly array $headers,
+        public readonly string $body,
     ) {
     }
 }

@@ -35,8 +35,8 @@ trait Serving
                 continue;
             }
         }
-        $this->setStatus($outcome->status, $http['responseHeaders']);
-        echo $outcome->code;
+        $this->setStatus($outcome->status, $outcome->headers);
+        echo $outcome->body;
         return $outcome;
     }
 
@@ -55,10 +55,10 @@ trait Serving
         $outcome = $this->handle($body, $request->getHeaders(), $request->getMethod(), $peer);
 
         $response = $factory->createResponse($outcome->status);
-        foreach ($http['responseHeaders'] as $name => $value) {
+        foreach ($outcome->headers as $name => $value) {
             $response = $response->withHeader($name, $value);
         }
-        $response->getBody()->write($outcome->code);
+        $response->getBody()->write($outcome->body);
         return $response;
     }
 

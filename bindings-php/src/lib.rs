@@ -131,7 +131,7 @@ impl Receiver {
     ) -> PhpResult<Reply> {
         let [method, peer] =
             [method, peer].map(|text| text.map(|text| String::from_utf8_lossy(*text)));
-        let source = Source { method: method.as_deref(), peer: peer.as_deref() };
+        let source = Source { method: method.as_deref(), peer: peer.as_deref(), url: None };
         self.0
             .receive(Request { source, now, ..request::read(body, headers, is_cgi) })
             .map(Reply)

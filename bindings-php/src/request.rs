@@ -2,7 +2,7 @@
 
 use ext_php_rs::types::{ZendHashTable, ZendStr, Zval};
 use rolchat_webhooks_blocking::Request;
-use rolchat_webhooks_core::{Header, Headers};
+use rolchat_webhooks_core::{Header, Headers, Source};
 
 /// A body that is not a string is one that a framework has parsed.
 #[inline]
@@ -17,7 +17,7 @@ pub(crate) fn read<'a>(body: &'a Zval, given: &ZendHashTable, is_cgi: bool) -> R
             None => add(&mut headers, header, value),
         }
     }
-    Request { body: bytes(body), headers, source: Default::default(), now: None }
+    Request { body: bytes(body), headers, source: Source::default(), now: None }
 }
 
 #[inline]

@@ -6,7 +6,7 @@ use pyo3::IntoPyObjectExt as _;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict};
-use rolchat_webhooks_core::{DeadLetter, Header, Health, Rejection, Source, Time};
+use rolchat_webhooks_core::{DeadLetter, Header, Health, Screened, Source, Time};
 use rolchat_webhooks_stores::native::{self, Native};
 use rolchat_webhooks_stores::{self as stores, Step};
 
@@ -43,15 +43,15 @@ impl Engine {
         secrets: &Bound<'_, PyAny>,
         rotating_until: Option<Moment>,
     ) -> PyResult<()> {
-        let verifier = self.0.receiver().verifier();
-        verifier
+        self.0
+            .receiver()
             .set_secrets(secret::secrets(secrets)?, rotating_until.map(|time| time.0))
             .map_err(value_error)
     }
 
     #[getter]
     fn max_body_bytes(&self) -> usize {
-        self.0.receiver().verifier().max_body_bytes()
+        self.0.receiver().options().max_body_bytes
     }
 
     /// With `on_loop`, a large body is hashed on another thread.
@@ -59,8 +59,7 @@ impl Engine {
         &self,
         body: &Bound<'_, PyAny>,
         headers: &Bound<'_, PyAny>,
-        method: Option<String>,
-        peer: Option<String>,
+        source: [Option<String>; 3],
         now: Option<Moment>,
         on_loop: bool,
     ) -> PyResult<Call> {
@@ -70,19 +69,14 @@ impl Engine {
         let offload = on_loop && body.as_ref().is_some_and(|body| body.len() >= LARGE_BODY);
         let (rules, bytes) = (engine.clone(), body.clone());
         let screen = move || {
-            let source = Source { method: method.as_deref(), peer: peer.as_deref() };
+            let [method, peer, url] = source;
+            let source =
+                Source { method: method.as_deref(), peer: peer.as_deref(), url: url.as_deref() };
             rules.receiver().screen(bytes.as_ref().map(|bytes| &***bytes), headers, source, now)
         };
         let work = async move {
-            let screened = if offload {
-                native::unblock(screen).await.map_err(Rejection::from).flatten()
-            } else {
-                screen()
-            };
-            match screened {
-                Ok(candidate) => engine.admit(candidate).await,
-                Err(rejection) => Step::Answer(rejection.into()),
-            }
+            let screened = if offload { native::unblock(screen).await } else { Ok(screen()) };
+            engine.admit(screened.unwrap_or_else(|error| Screened::Answer(error.into()))).await
         };
         Ok(Call::new(work, |py, step| next_step(py, step, body.map(|body| body.clone_ref(py)))))
     }
@@ -93,7 +87,10 @@ impl Engine {
         headers: &Bound<'py, PyAny>,
         now: Option<Moment>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        crate::verifier::explain(self.0.receiver().verifier(), body, headers, self.now(now))
+        let now = self.now(now);
+        crate::verifier::explain(body, headers, |body, headers| {
+            self.0.receiver().explain(body, headers, now)
+        })
     }
 
     fn set_time(&self, now: Moment) {
@@ -209,14 +206,30 @@ impl Worker {
     }
 }
 
+#[pyclass(frozen)]
+pub(crate) struct Batch(Arc<stores::Batch>);
+
+#[pymethods]
+impl Batch {
+    fn next(&self) -> Call {
+        let batch = self.0.clone();
+        Call::new(async move { batch.next().await }, stored_step)
+    }
+
+    fn outcome(&self) -> Outcome {
+        Outcome(self.0.outcome())
+    }
+}
+
 fn stored_step(py: Python<'_>, step: Option<Step>) -> PyResult<Py<PyAny>> {
     step.map_or_else(|| Ok(py.None()), |step| next_step(py, step, None))
 }
 
-/// An `Outcome`, or a `Claim` to handle.
+/// An `Outcome`, a `Claim` to handle, or a `Batch` of those.
 fn next_step(py: Python<'_>, step: Step, body: Option<PyBackedBytes>) -> PyResult<Py<PyAny>> {
     match step {
         Step::Answer(outcome) => Outcome(outcome).into_py_any(py),
+        Step::Batch(batch) => Batch(batch.into()).into_py_any(py),
         Step::Handle(mut claim) => {
             let raw = body
                 .unwrap_or_else(|| PyBytes::new(py, &claim.raw.take().unwrap_or_default()).into());

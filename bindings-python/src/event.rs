@@ -4,7 +4,7 @@ use jiter::{JsonErrorType, PythonParse, StringCacheMode};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyBytes;
+use pyo3::types::{IntoPyDict as _, PyBytes, PyDict};
 use rolchat_webhooks_core::{self as core, Envelope, Level};
 
 use crate::convert::value_error;
@@ -127,6 +127,16 @@ impl Outcome {
     #[getter]
     fn handler_time(&self) -> Option<f64> {
         self.0.handler_time
+    }
+
+    #[getter]
+    fn body(&self) -> &str {
+        &self.0.body
+    }
+
+    #[getter]
+    fn headers<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        self.0.headers.iter().copied().into_py_dict(py)
     }
 
     /// As the `logging` module numbers it.

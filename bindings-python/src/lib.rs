@@ -5,6 +5,8 @@ mod convert;
 mod engine;
 mod event;
 mod headers;
+mod provider;
+mod retry;
 mod secret;
 mod signer;
 mod store;
@@ -20,8 +22,10 @@ mod _core {
     #[pymodule_export]
     use crate::{
         call::{Call, Mailbox},
-        engine::{Claim, Engine, Worker},
+        engine::{Batch, Claim, Engine, Worker},
         event::{Event, Outcome},
+        provider::{Provider, ProviderRequest},
+        retry::RetryPolicy,
         secret::{Secret, generate_secret},
         signer::{Signer, rehearse, sample_event},
         store::check_store,
@@ -30,9 +34,6 @@ mod _core {
 
     #[pymodule_export]
     const BODY_WAIT: u64 = rolchat_webhooks_core::BODY_WAIT.as_secs();
-
-    #[pymodule_export]
-    const RESPONSE_HEADERS: [(&str, &str); 2] = rolchat_webhooks_core::Outcome::HEADERS;
 
     #[pymodule_export]
     #[expect(non_upper_case_globals, reason = "Python's name for it")]

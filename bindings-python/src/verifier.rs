@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict};
-use rolchat_webhooks_core::{self as core, Header, Rejection, Time};
+use rolchat_webhooks_core::{self as core, Header, Rejection};
 
 use crate::convert::{self, Moment, hashing, or_now, value_error, verification_error};
 use crate::event::Event;
@@ -47,7 +47,7 @@ impl Verifier {
         headers: &Bound<'py, PyAny>,
         now: Option<Moment>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        explain(&self.0, body, headers, or_now(now))
+        explain(body, headers, |body, headers| self.0.explain(body, headers, or_now(now)))
     }
 
     #[pyo3(signature = (secrets, *, rotating_until = None))]
@@ -63,14 +63,13 @@ impl Verifier {
 }
 
 pub(crate) fn explain<'py>(
-    verifier: &core::Verifier,
     body: &Bound<'py, PyAny>,
     headers: &Bound<'py, PyAny>,
-    now: Time,
+    find: impl FnOnce(Option<&[u8]>, &core::Headers) -> core::Explanation + Send,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (py, headers) = (body.py(), crate::headers::read(headers, Header::for_verifying)?);
+    let (py, headers) = (body.py(), crate::headers::read(headers, Header::from_name)?);
     let body = convert::body(body).map(PyBackedBytes::from);
-    let found = py.detach(|| verifier.explain(body.as_deref(), &headers, now));
+    let found = py.detach(|| find(body.as_deref(), &headers));
     py.import("rolchat_webhooks")?.call_method1("Explanation", (found.causes, found.hint))
 }
 

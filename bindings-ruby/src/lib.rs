@@ -125,7 +125,7 @@ impl Receiver {
         now: Option<f64>,
     ) -> Result<Reply> {
         let Given { body, headers } = Given::read(ruby, body, headers, is_cgi)?;
-        let source = Source { method: method.as_deref(), peer: peer.as_deref() };
+        let source = Source { method: method.as_deref(), peer: peer.as_deref(), url: None };
         let request = blocking::Request { body: body.as_deref(), headers, source, now };
         waiting(ruby, || this.0.receive(request).map(Reply))
     }

@@ -9,7 +9,7 @@ use http_body::Body;
 use http_body_util::BodyExt as _;
 use rolchat_webhooks_core::Source;
 
-use crate::{Outcome, Receiver};
+use crate::Receiver;
 
 impl Receiver {
     /// Answers a request, and reads no more of its body than the limit. `peer` is the address at
@@ -22,15 +22,17 @@ impl Receiver {
         let (head, body) = request.into_parts();
         let (body, peer) =
             (read(body, self.max_body_bytes()).await, peer.map(|peer| peer.to_string()));
-        let source = Source { method: Some(head.method.as_str()), peer: peer.as_deref() };
+        let url = head.uri.to_string();
+        let source =
+            Source { method: Some(head.method.as_str()), peer: peer.as_deref(), url: Some(&url) };
         let outcome = self
             .receive(body, head.headers.iter().collect(), source, self.engine.clock().now())
             .await;
 
-        let mut response = Response::new(outcome.code.to_string());
+        let mut response = Response::new(outcome.body.into_owned());
         *response.status_mut() =
             StatusCode::from_u16(outcome.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        for (name, value) in Outcome::HEADERS {
+        for &(name, value) in outcome.headers {
             response.headers_mut().insert(name, HeaderValue::from_static(value));
         }
         response

@@ -20,11 +20,13 @@
 //! ```
 //!
 //! [`Receiver`] makes all five checks and runs handlers. [`Verifier`] checks only freshness and
-//! the signature. [`Signer`] signs requests. Outcomes are logged through the `log` crate.
+//! the signature. [`Signer`] signs requests, and [`RetryPolicy`] says when to send them again.
+//! [`Provider`] authenticates another company's webhooks. Outcomes are logged through the `log` crate.
 
 mod builder;
 mod http;
 mod inbox;
+mod provider;
 mod receiver;
 mod signer;
 pub mod store;
@@ -32,11 +34,12 @@ mod verifier;
 
 pub use builder::Builder;
 pub use bytes::Bytes;
+pub use provider::Provider;
 pub use receiver::Receiver;
 pub use rolchat_webhooks_core::{
-    Code, DataError, DeadLetter, Delivery, Envelope, Error, Explanation, Header, HeaderFault,
-    Health, Labels, Level, MAX_NESTING, Mode, Options, Outcome, Rejection, Scheme, Secret, Secrets,
-    Source, Time, generate_secret,
+    Attempt, Code, DataError, DeadLetter, Decision, Delivery, Envelope, Error, Explanation, Header,
+    HeaderFault, Health, Labels, Level, MAX_NESTING, Mode, Options, Outcome, ProviderRequest,
+    Rejection, RetryPolicy, Scheme, Secret, Secrets, Source, Time, generate_secret,
 };
 pub use signer::Signer;
 pub use verifier::Verifier;

@@ -41,7 +41,7 @@ impl Receiver {
         self.handle_with(body, headers, Source::default(), SystemTime::now()).await
     }
 
-    /// Takes a request with its method and its peer's address, as if it were `now`. The store keeps
+    /// Takes a request with its method, its peer's address and its URL, as if it were `now`. The store keeps
     /// its own clock.
     pub async fn handle_with(
         &self,
@@ -61,7 +61,7 @@ impl Receiver {
         headers: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
     ) -> Explanation {
         let (headers, now) = (headers.into_iter().collect(), self.engine.clock().now());
-        self.engine.receiver().verifier().explain(Some(body.as_ref()), &headers, now)
+        self.engine.receiver().explain(Some(body.as_ref()), &headers, now)
     }
 
     /// Replaces the secrets and `rotating_until` together, while requests go on.
@@ -73,13 +73,13 @@ impl Receiver {
         secrets: impl Into<Secrets>,
         rotating_until: Option<Time>,
     ) -> Result<(), Error> {
-        self.engine.receiver().verifier().set_secrets(secrets.into(), rotating_until)
+        self.engine.receiver().set_secrets(secrets.into(), rotating_until)
     }
 
     /// The largest body that is accepted. Give it to your server, so that it stops reading there.
     #[must_use]
     pub fn max_body_bytes(&self) -> usize {
-        self.engine.receiver().verifier().max_body_bytes()
+        self.engine.receiver().options().max_body_bytes
     }
 
     pub(crate) async fn receive(
@@ -89,20 +89,21 @@ impl Receiver {
         source: Source<'_>,
         now: Time,
     ) -> Outcome {
-        match self.engine.receiver().screen(body.as_deref(), headers, source, now) {
-            Ok(candidate) => {
-                let (this, admitting) = (self.clone(), self.engine.clone().admit(candidate));
-                detached(async move { this.run(admitting.await, body.unwrap_or_default()).await })
-                    .await
-            }
-            Err(rejection) => self.report(rejection.into()),
-        }
+        let screened = self.engine.receiver().screen(body.as_deref(), headers, source, now);
+        let (this, admitting) = (self.clone(), self.engine.clone().admit(screened));
+        detached(async move { this.run(admitting.await, body.unwrap_or_default()).await }).await
     }
 
     pub(crate) async fn run(&self, step: Step, body: Bytes) -> Outcome {
         let mut claim = match step {
             Step::Answer(outcome) => return self.report(outcome),
             Step::Handle(claim) => claim,
+            Step::Batch(batch) => {
+                while let Some(step) = batch.next().await {
+                    let _tallied = Box::pin(self.run(step, Bytes::new())).await;
+                }
+                return batch.outcome();
+            }
         };
         let event =
             Event { envelope: claim.envelope.clone(), raw: claim.raw.take().unwrap_or(body) };

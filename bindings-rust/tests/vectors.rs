@@ -88,7 +88,8 @@ async fn receive_all(store: &str) {
             let headers = || list(&step["headers"]).map(|pair| (text(&pair[0]), text(&pair[1])));
             calls.lock().unwrap().fail = step["fail"] == true;
 
-            let source = Source { method: step["method"].as_str(), peer: step["peer"].as_str() };
+            let source =
+                Source { method: step["method"].as_str(), peer: step["peer"].as_str(), url: None };
             let outcome =
                 receiver.handle_with(body(step), headers(), source, time(&step["now"])).await;
             assert_eq!(

@@ -7,6 +7,8 @@
 
 #[cfg(any(feature = "receiving", feature = "testing"))]
 mod host;
+#[cfg(feature = "providers")]
+pub mod provider;
 #[cfg(feature = "receiving")]
 pub mod receiving;
 #[cfg(any(feature = "receiving", feature = "testing"))]
@@ -17,6 +19,11 @@ pub mod testing;
 use rolchat_webhooks_bridge::{self as bridge, Failure, Reply};
 use serde::Serialize as _;
 use wasm_bindgen::prelude::*;
+
+/// Smaller and faster than the standard allocator.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 type Result<T> = std::result::Result<T, JsValue>;
 
@@ -78,10 +85,12 @@ impl Verifier {
 }
 
 fn value(reply: bridge::Result<Reply>) -> Result<JsValue> {
-    let serializer = serde_wasm_bindgen::Serializer::new().serialize_missing_as_null(true);
+    let serializer = serde_wasm_bindgen::Serializer::new()
+        .serialize_missing_as_null(true)
+        .serialize_maps_as_objects(true);
     Ok(reply.map_err(thrown)?.serialize(&serializer)?)
 }
 
 fn thrown(failure: Failure) -> JsValue {
-    JsError::new(&failure.to_string()).into()
+    JsError::new(&failure.0).into()
 }

@@ -9,9 +9,9 @@ use wasm_bindgen::prelude::*;
 use crate::host::{JavaScript, own_store, promise};
 use crate::{Result, thrown, value};
 
-#[wasm_bindgen(js_name = responseHeaders)]
-pub fn response_headers() -> Result<JsValue> {
-    value(Ok(bridge::response_headers()))
+#[wasm_bindgen(js_name = retryPolicy)]
+pub fn retry_policy(scheme: &str, attempt: Option<u32>, result: &str) -> Result<JsValue> {
+    value(bridge::retry_policy(scheme, attempt, result))
 }
 
 #[wasm_bindgen]

@@ -48,6 +48,8 @@ pub enum Code {
     Queued,
     /// No handler takes this type.
     Ignored,
+    /// Meta's handshake was answered.
+    Handshake,
 }
 
 impl Code {
@@ -75,6 +77,7 @@ impl Code {
             Self::Processed => "processed",
             Self::Queued => "queued",
             Self::Ignored => "ignored",
+            Self::Handshake => "handshake",
         }
     }
 }

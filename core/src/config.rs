@@ -41,8 +41,10 @@ impl Config {
     /// If it has another shape, or an option is unknown or has the wrong type.
     pub fn from_json(json: &[u8]) -> Result<Self, Error> {
         // The parser's own message could quote a secret.
-        let given: Given<'_> = serde_json::from_slice(json)
-            .map_err(|_| Error::invalid("secrets, name and store", "must be well-formed text"))?;
+        let given: Given<'_> = str::from_utf8(json)
+            .ok()
+            .and_then(|json| serde_json::from_str(json).ok())
+            .ok_or_else(|| Error::invalid("secrets, name and store", "must be well-formed text"))?;
         let secrets = given.secrets.into_iter().map(secret).collect::<Result<Vec<_>, _>>()?;
         let options = given.options.map_or("{}", RawValue::get);
         Ok(Self {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Header, Headers, Options, Rejection, Scheme, json};
+use crate::scheme::Signing;
+use crate::{Error, Header, Headers, Options, Rejection, json};
 
 /// An event's description, apart from its bytes. The inbox stores it in this form.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,7 +37,7 @@ pub(crate) enum IdSource {
 /// Reads envelopes as the options say.
 #[derive(Debug, Clone)]
 pub(crate) struct Reader {
-    pub(crate) scheme: Scheme,
+    pub(crate) scheme: Signing,
     id_path: Option<Arc<str>>,
 }
 
@@ -49,7 +50,7 @@ impl Reader {
             let problem = r#"must be names joined by dots, such as "run_id" or "runs.0.id""#;
             return Err(Error::invalid("id_path", problem));
         }
-        Ok(Self { scheme: options.scheme, id_path: id_path.map(Arc::from) })
+        Ok(Self { scheme: options.scheme.signing()?, id_path: id_path.map(Arc::from) })
     }
 
     pub(crate) fn read(
@@ -67,11 +68,11 @@ impl Reader {
         let label = headers.get(header);
 
         let (id, label, data, attempt) = match self.scheme {
-            Scheme::Plugin if object.is_none() => return Err(Rejection::NotAnObject),
-            Scheme::Plugin => (id, label.ok(), data, None),
+            Signing::Plugin if object.is_none() => return Err(Rejection::NotAnObject),
+            Signing::Plugin => (id, label.ok(), data, None),
             // A rule's author writes its body. All of it is data, and an `id` in it is as likely
             // to name a contact as an event.
-            Scheme::Automation => (
+            Signing::Automation => (
                 None,
                 Some(label.map_err(|fault| Rejection::MissingHeader(header, fault))?),
                 text.filter(|text| object.is_some() || json::is_valid(text)),

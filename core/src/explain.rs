@@ -9,8 +9,9 @@ use base64ct::{Base64, Base64UrlUnpadded, Encoding as _};
 use serde::Serialize;
 use zeroize::Zeroizing;
 
+use crate::scheme::Signing;
 use crate::signature::{Key, Signature};
-use crate::{Header, Headers, Rejection, Scheme, Time, Verifier, freshness, respell};
+use crate::{Header, Headers, Rejection, Time, Verifier, freshness, respell};
 
 /// Why a request fails verification. It is for you, and must not be sent back to the sender.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -25,6 +26,19 @@ pub struct Explanation {
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.hint)
+    }
+}
+
+/// From a rejection that needs no more said, or from none.
+impl From<Option<Rejection>> for Explanation {
+    fn from(rejection: Option<Rejection>) -> Self {
+        Self {
+            causes: rejection.iter().map(|rejection| rejection.code().as_str()).collect(),
+            hint: rejection.map_or_else(
+                || "it is fresh, and its signature is good".into(),
+                |it| it.to_string(),
+            ),
+        }
     }
 }
 
@@ -68,10 +82,7 @@ impl Verifier {
         let checked =
             body.ok_or(Rejection::BodyUnavailable).and_then(|body| self.check(body, headers, now));
         let Err(rejection) = checked else {
-            return Explanation {
-                causes: Vec::new(),
-                hint: "it is fresh, and its signature is good".into(),
-            };
+            return None.into();
         };
         let plainly = |cause| (cause, rejection.to_string());
         let mut findings = Vec::new();
@@ -88,12 +99,7 @@ impl Verifier {
             | Rejection::WrongSignature
             | Rejection::Rotating
             | Rejection::SecretsExpired => {}
-            _ => {
-                return Explanation {
-                    causes: vec![rejection.code().as_str()],
-                    hint: rejection.to_string(),
-                };
-            }
+            _ => return Some(rejection).into(),
         }
         findings.extend(self.signature_fault(body.unwrap_or_default(), headers, now));
         let (causes, hints): (_, Vec<_>) = findings.into_iter().unzip();
@@ -115,12 +121,12 @@ impl Verifier {
             |sent: &Signature| any_key(&|key| key.sign_body_only(body).matches(sent));
 
         let (other, use_other) = match self.reader.scheme {
-            Scheme::Plugin => (
-                Scheme::Automation,
+            Signing::Plugin => (
+                Signing::Automation,
                 r#"it is an automation request; set the scheme to "automation""#,
             ),
-            Scheme::Automation => {
-                (Scheme::Plugin, r#"it is a plugin request; set the scheme to "plugin""#)
+            Signing::Automation => {
+                (Signing::Plugin, r#"it is a plugin request; set the scheme to "plugin""#)
             }
         };
         let (sent, others) =
@@ -144,7 +150,7 @@ impl Verifier {
                 let mut keys =
                     trust.keyring.all().flat_map(|(secret, _)| mistaken_keys(secret.as_bytes()));
                 let by_key = keys.find(|(_, key)| {
-                    Key::new(key).is_some_and(|key| key.sign(stamp, body).matches(sent))
+                    Key::new(key).is_ok_and(|key| key.sign(stamp, body).matches(sent))
                 });
                 let by_body = || {
                     respell::originals(body, self.max_body_bytes())

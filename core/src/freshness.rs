@@ -1,11 +1,16 @@
 //! The first check: a request is worthless once its timestamp is too far from our clock.
 
-use crate::{HeaderFault, Rejection, Time};
+use crate::{Header, HeaderFault, Rejection, Time};
 
 /// Reads the timestamp header, and requires it within `tolerance` seconds of `now`.
 #[inline]
-pub(crate) fn check(header: &str, now: Time, tolerance: u64) -> Result<u64, Rejection> {
-    let timestamp = parse(header)?;
+pub(crate) fn check(
+    header: Header,
+    digits: &str,
+    now: Time,
+    tolerance: u64,
+) -> Result<u64, Rejection> {
+    let timestamp = parse(header, digits)?;
     let now = now.seconds();
     if timestamp.abs_diff(now) <= tolerance {
         Ok(timestamp)
@@ -15,14 +20,14 @@ pub(crate) fn check(header: &str, now: Time, tolerance: u64) -> Result<u64, Reje
 }
 
 #[inline]
-pub(crate) fn parse(header: &str) -> Result<u64, Rejection> {
+pub(crate) fn parse(header: Header, digits: &str) -> Result<u64, Rejection> {
     // Digits that overflow are a time like any other, only far away.
     let push = |number: u64, byte: u8| {
         byte.is_ascii_digit()
             .then(|| number.saturating_mul(10).saturating_add((byte - b'0').into()))
     };
     let malformed = HeaderFault::Malformed("Unix seconds in ASCII digits");
-    header.bytes().try_fold(0, push).ok_or(Rejection::BadTimestamp(malformed))
+    digits.bytes().try_fold(0, push).ok_or(Rejection::BadTimestamp(header, malformed))
 }
 
 /// By how many seconds `now` is ahead of the timestamp, up to 68 years either way.

@@ -24,13 +24,29 @@ pub enum Header {
     ContentLength,
     /// Names the sender's software.
     UserAgent,
+    /// The host that the sender asked for.
+    Host,
+    /// Bandwidth's credentials.
+    Authorization,
+    /// Twilio's signature.
+    TwilioSignature,
+    /// Which of Twilio's shared keys signed, and how.
+    TwilioSettings,
+    /// Telnyx's Unix seconds.
+    TelnyxTimestamp,
+    /// Telnyx's signature.
+    TelnyxSignature,
+    /// Meta's signature.
+    HubSignature,
+    /// Stripe's timestamp and signatures.
+    StripeSignature,
     /// The addresses that proxies heard a request from.
     ForwardedFor,
 }
 
 impl Header {
     /// Every header, in the order of their discriminants.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 18] = [
         Self::Timestamp,
         Self::Signature,
         Self::SignatureV2,
@@ -40,6 +56,14 @@ impl Header {
         Self::Attempt,
         Self::ContentLength,
         Self::UserAgent,
+        Self::Host,
+        Self::Authorization,
+        Self::TwilioSignature,
+        Self::TwilioSettings,
+        Self::TelnyxTimestamp,
+        Self::TelnyxSignature,
+        Self::HubSignature,
+        Self::StripeSignature,
         Self::ForwardedFor,
     ];
 
@@ -56,6 +80,14 @@ impl Header {
             Self::Attempt => "X-RolChat-Attempt",
             Self::ContentLength => "Content-Length",
             Self::UserAgent => "User-Agent",
+            Self::Host => "Host",
+            Self::Authorization => "Authorization",
+            Self::TwilioSignature => "X-Twilio-Signature",
+            Self::TwilioSettings => "X-Twilio-Webhooks-Signature-Settings",
+            Self::TelnyxTimestamp => "Telnyx-Timestamp",
+            Self::TelnyxSignature => "Telnyx-Signature-Ed25519",
+            Self::HubSignature => "X-Hub-Signature-256",
+            Self::StripeSignature => "Stripe-Signature",
             Self::ForwardedFor => "X-Forwarded-For",
         }
     }
@@ -64,12 +96,17 @@ impl Header {
     #[must_use]
     #[inline]
     pub fn from_name(name: &[u8]) -> Option<Self> {
-        // Only in their true spelling. A sender could slip `X_Forwarded_For` past a proxy.
-        let of_source = |header: &Self| header.name().as_bytes().eq_ignore_ascii_case(name);
-        let is_agent = name == b"HTTP_USER_AGENT";
-        Self::for_verifying(name)
-            .or_else(|| [Self::UserAgent, Self::ForwardedFor].into_iter().find(of_source))
-            .or(is_agent.then_some(Self::UserAgent))
+        Self::for_verifying(name).or_else(|| {
+            let bare = name.strip_prefix(b"HTTP_").unwrap_or(name);
+            Self::ALL.into_iter().skip(Self::UserAgent as usize).find(|header| {
+                let known = header.name().as_bytes();
+                match header {
+                    // Only in its true spelling. A sender could slip `X_Forwarded_For` past a proxy.
+                    Self::ForwardedFor => known.eq_ignore_ascii_case(name),
+                    _ => known.len() == bare.len() && same_letters(known, bare),
+                }
+            })
+        })
     }
 
     /// Recognises a name in a CGI environment, such as Rack's or PHP's, where the server has
@@ -79,7 +116,7 @@ impl Header {
         Self::from_name(name).or((name == b"HTTP_X_FORWARDED_FOR").then_some(Self::ForwardedFor))
     }
 
-    /// As [`Self::from_name`], but faster for leaving out the two that a verifier never reads.
+    /// As [`Self::from_name`], but faster for knowing only those that RolChat's verifier reads.
     #[must_use]
     #[inline]
     pub fn for_verifying(name: &[u8]) -> Option<Self> {
@@ -93,15 +130,18 @@ impl Header {
     }
 
     fn find(name: &[u8]) -> Option<Self> {
-        let fold = |byte: &u8| if *byte == b'_' { b'-' } else { byte.to_ascii_lowercase() };
         // The length and the last letter tell ours apart, and rule out nearly all others.
-        let outline = |name: &[u8]| (name.len(), name.last().map(fold));
+        let outline = |name: &[u8]| (name.len(), name.last().map(u8::to_ascii_lowercase));
         let wanted = outline(name);
         let header = Self::verified().find(|one| outline(one.name().as_bytes()) == wanted)?;
         let known = header.name().as_bytes();
-        (same_words(known, name) || known.iter().map(fold).eq(name.iter().map(fold)))
-            .then_some(header)
+        (same_words(known, name) || same_letters(known, name)).then_some(header)
     }
+}
+
+fn same_letters(known: &[u8], name: &[u8]) -> bool {
+    let fold = |byte: &u8| if *byte == b'_' { b'-' } else { byte.to_ascii_lowercase() };
+    known.iter().map(fold).eq(name.iter().map(fold))
 }
 
 /// Compares names of one length, from 8 to 24 bytes, ignoring case and eight bytes at a time.

@@ -5,21 +5,21 @@ use std::fmt;
 use crate::Header;
 
 /// The most bytes that a header's value may have.
-pub(crate) const MAX_VALUE_BYTES: usize = 256;
+pub(crate) const MAX_VALUE_BYTES: u16 = 256;
 
 /// Why a header's value cannot be used.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum HeaderFault {
     /// It is absent or blank.
-    #[error("is missing; check that every proxy passes the X-RolChat-* headers on")]
+    #[error("is missing; check that every proxy passes it on")]
     Missing,
     /// It came more than once.
     #[error("was sent more than once; check for a proxy that adds it again")]
     Repeated,
     /// It is longer than any real value.
-    #[error("is longer than {MAX_VALUE_BYTES} bytes; send a shorter value")]
-    Overlong,
+    #[error("is longer than {0} bytes; send a shorter value")]
+    Overlong(u16),
     /// It does not have the form that is described.
     #[error("must be sent once, as {0}")]
     Malformed(&'static str),
@@ -55,7 +55,7 @@ impl Headers {
         let span = (self.text.len().try_into(), (self.text.len() + value.len()).try_into());
         *slot = match (*slot, span) {
             (Slot::Missing, _) if value.is_empty() => return,
-            (Slot::Missing, (Ok(start), Ok(end))) if value.len() <= MAX_VALUE_BYTES => {
+            (Slot::Missing, (Ok(start), Ok(end))) if value.len() <= longest(header).into() => {
                 self.text.push_str(value);
                 Slot::At(start, end)
             }
@@ -87,9 +87,19 @@ impl Headers {
                 self.text.get(start.into()..end.into()).ok_or(HeaderFault::Missing)
             }
             Some(Slot::Repeated) => Err(HeaderFault::Repeated),
-            Some(Slot::Overlong) => Err(HeaderFault::Overlong),
+            Some(Slot::Overlong) => Err(HeaderFault::Overlong(longest(header))),
             Some(Slot::Missing) | None => Err(HeaderFault::Missing),
         }
+    }
+}
+
+/// Stripe sends a signature for each secret, and a password may be long.
+#[inline]
+fn longest(header: Header) -> u16 {
+    if matches!(header, Header::StripeSignature | Header::Authorization) {
+        2048
+    } else {
+        MAX_VALUE_BYTES
     }
 }
 
@@ -97,7 +107,7 @@ impl Default for Headers {
     #[inline]
     fn default() -> Self {
         Self {
-            text: String::with_capacity(MAX_VALUE_BYTES),
+            text: String::with_capacity(MAX_VALUE_BYTES.into()),
             slots: [Slot::Missing; Header::ForwardedFor as usize],
             forwarded_for: String::new(),
         }

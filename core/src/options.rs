@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer, de};
 
 use crate::time::millis;
-use crate::{Error, Scheme, Time, source};
+use crate::{Error, Scheme, Secret, Time, source};
 
 /// The most that any duration may be.
 pub(crate) const LONGEST: Duration = Duration::from_secs(86_400);
@@ -13,7 +13,7 @@ pub(crate) const LONGEST: Duration = Duration::from_secs(86_400);
 /// How a verifier or receiver behaves. A verifier reads the first five fields only.
 ///
 /// Other languages give durations and times in seconds. JavaScript spells names in camel case.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Options {
     /// Which kind of webhook is expected.
@@ -27,6 +27,10 @@ pub struct Options {
     pub rotating_until: Option<Time>,
     /// Where a body with no event id of its own holds a unique one, such as `run.id`.
     pub id_path: Option<String>,
+    /// For Twilio: the URL that it was given, or its start, where a proxy changes that.
+    pub public_url: Option<String>,
+    /// For Meta: the token that its handshake must bring.
+    pub verify_token: Option<Secret>,
 
     /// The addresses and CIDR ranges that may send. Default: any.
     #[serde(deserialize_with = "source::list")]
@@ -64,6 +68,8 @@ impl Default for Options {
             max_body_bytes: 5 << 20,
             rotating_until: None,
             id_path: None,
+            public_url: None,
+            verify_token: None,
             allowed_source_ips: None,
             trusted_proxies: Vec::new(),
             check_user_agent: false,
@@ -104,6 +110,16 @@ impl Options {
                 let problem =
                     format!("must be from {least_ms} ms to a day; a number means seconds");
                 return Err(Error::invalid(name, problem));
+            }
+        }
+        for (name, is_set, fits) in [
+            ("id_path", self.id_path.is_some(), !self.scheme.is_provider()),
+            ("check_user_agent", self.check_user_agent, !self.scheme.is_provider()),
+            ("public_url", self.public_url.is_some(), self.scheme == Scheme::Twilio),
+            ("verify_token", self.verify_token.is_some(), self.scheme == Scheme::Meta),
+        ] {
+            if is_set && !fits {
+                return Err(Error::invalid(name, "is for another scheme"));
             }
         }
         if self.max_body_bytes == 0 {

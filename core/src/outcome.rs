@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::fmt;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::{Code, Envelope, Proof, Rejection, StoreError, freshness};
 
-/// What became of a delivery. Answer with `status`, and put only `code` in the response.
+/// What became of a delivery. Answer with `status`, `headers` and `body`, and nothing else.
 ///
 /// It displays as one log line, in which the event's id and type are escaped.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -35,6 +35,11 @@ pub struct Outcome {
     pub store_time: Option<f64>,
     /// The seconds that the handler took, if it ran.
     pub handler_time: Option<f64>,
+    /// The response's body: the code, unless a provider expects something else.
+    pub body: Cow<'static, str>,
+    /// The response's headers.
+    #[serde(serialize_with = "as_map")]
+    pub headers: &'static [(&'static str, &'static str)],
     /// How loudly to log it.
     #[serde(skip)]
     pub level: Level,
@@ -57,6 +62,35 @@ impl Outcome {
 
     pub(crate) fn duplicate() -> Self {
         Self::accepted(Code::Duplicate, "this event was accepted before, and is not handled again")
+    }
+
+    #[cfg(feature = "providers")]
+    pub(crate) fn handshake(challenge: &str) -> Self {
+        Self {
+            body: challenge.to_owned().into(),
+            headers: &[("content-type", "text/plain"), ("x-content-type-options", "nosniff")],
+            ..Self::accepted(
+                Code::Handshake,
+                "the verify token is right, and the challenge is sent back",
+            )
+        }
+    }
+
+    #[cfg(feature = "providers")]
+    pub(crate) fn empty() -> Self {
+        Self::accepted(Code::Ignored, "the request has no event in it")
+    }
+
+    /// Whether this should stand for a batch, rather than `other`: the worse, or else the one that
+    /// did more.
+    #[must_use]
+    pub fn outweighs(&self, other: &Self) -> bool {
+        let weight = |Self { status, code, .. }: &Self| {
+            let did =
+                [Code::Ignored, Code::Duplicate].iter().take_while(|idle| *idle != code).count();
+            (*code == Code::StoreUnavailable, *status, did)
+        };
+        weight(self) > weight(other)
     }
 
     /// The headers of any response whose body is an outcome's code.
@@ -118,6 +152,8 @@ impl Outcome {
             code,
             hint,
             level,
+            body: code.as_str().into(),
+            headers: &Self::HEADERS,
             event_id: None,
             event_type: None,
             skew: None,
@@ -136,10 +172,10 @@ impl From<Rejection> for Outcome {
             }
             _ => None,
         };
-        Self {
-            skew,
-            ..Self::new(rejection.status(), rejection.code(), rejection.to_string().into())
-        }
+        let outcome = Self::new(rejection.status(), rejection.code(), rejection.to_string().into());
+        // Each of Bandwidth's deliveries starts so.
+        let is_routine = matches!(rejection, Rejection::NoCredentials);
+        Self { skew, level: if is_routine { Level::Debug } else { outcome.level }, ..outcome }
     }
 }
 
@@ -159,6 +195,10 @@ impl fmt::Display for Outcome {
         }
         write!(f, ": {}", self.hint)
     }
+}
+
+fn as_map<S: Serializer>(pairs: &[(&str, &str)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(pairs.iter().copied())
 }
 
 /// How loudly an outcome is logged.

@@ -3,14 +3,17 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
+
 use crate::candidate::{Candidate, Plan};
 use crate::envelope::IdSource;
 use crate::routes::Routes;
 use crate::source::Gate;
 use crate::time::millis;
 use crate::{
-    Admission, Entry, Error, Header, Headers, Inbox, Keys, Mode, Options, Rejection, Scheme,
-    Secrets, Source, StoreError, Time, Verifier, keys, owner_token,
+    Admission, Delivery, Entry, Envelope, Error, Explanation, Header, Headers, Inbox, Keys, Mode,
+    Options, Outcome, Proof, Rejection, Scheme, Secrets, Source, StoreError, Time, Verifier, keys,
+    owner_token,
 };
 
 /// How long an adapter waits for a body to start, where it cannot tell that something else has
@@ -21,20 +24,47 @@ pub const BODY_WAIT: Duration = Duration::from_secs(5);
 #[derive(Debug)]
 pub struct Receiver {
     gate: Gate,
-    verifier: Arc<Verifier>,
+    check: Check,
     pub(crate) options: Options,
     pub(crate) keys: Keys,
     pub(crate) routes: Routes,
 }
 
+#[derive(Debug)]
+enum Check {
+    RolChat(Arc<Verifier>),
+    #[cfg(feature = "providers")]
+    Provider(crate::Provider),
+}
+
+/// What is left of a request after every check that needs no store.
+pub enum Screened {
+    /// Nothing: answer so.
+    Answer(Outcome),
+    /// A delivery from RolChat.
+    One(Candidate),
+    /// A provider's events, each with its normalised body. There is at least one.
+    Many(Vec<(Candidate, Bytes)>),
+}
+
 impl Receiver {
+    /// Whether this build lets a scheme be a provider.
+    pub const HAS_PROVIDERS: bool = cfg!(feature = "providers");
+
     /// Makes a receiver. Those with the same `name` handle each event once between them.
     ///
     /// # Errors
     /// If a secret, the name or an option cannot be used.
     pub fn new(secrets: Secrets, name: &str, options: Options) -> Result<Self, Error> {
-        let (verifier, gate) = (Verifier::new(secrets, &options)?.into(), Gate::new(&options)?);
-        Ok(Self { gate, verifier, options, keys: Keys::new(name)?, routes: Routes::default() })
+        let check = match options.scheme {
+            #[cfg(feature = "providers")]
+            scheme if scheme.is_provider() => {
+                Check::Provider(crate::Provider::new(secrets, &options)?)
+            }
+            _ => Check::RolChat(Verifier::new(secrets, &options)?.into()),
+        };
+        let (gate, keys) = (Gate::new(&options)?, Keys::new(name)?);
+        Ok(Self { gate, check, options, keys, routes: Routes::default() })
     }
 
     /// Routes a type of event, or `"*"` for the rest. Handlers are numbered from 0, in order.
@@ -46,70 +76,70 @@ impl Receiver {
     }
 
     /// Makes every check that needs no store. `body` is `None` if the raw bytes cannot be had.
-    ///
-    /// # Errors
-    /// With the first check that fails.
+    #[must_use]
     pub fn screen(
         &self,
         body: Option<&[u8]>,
         headers: Headers,
         source: Source<'_>,
         now: Time,
-    ) -> Result<Candidate, Rejection> {
-        self.gate.check(source, &headers)?;
-        let body = body.ok_or(Rejection::BodyUnavailable)?;
-        // An inbox's handlers may live in another process.
-        if self.options.mode == Mode::Inline && self.routes.is_empty() {
-            return Err(Rejection::NoHandlers);
-        }
-        let delivery = self.verifier.verify(body, headers, now)?;
-        let nonce = (self.options.scheme == Scheme::Plugin)
-            .then(|| delivery.headers.get(Header::Nonce))
-            .transpose()
-            .map_err(|fault| Rejection::MissingHeader(Header::Nonce, fault))?;
-        let (envelope, id_source) =
-            delivery.reader.read(body, &delivery.headers, delivery.timestamp())?;
-
-        let event = keys::plain_or_digest(&envelope.id);
-        let owner = owner_token().map_err(StoreError::new)?;
-        let mut guards = Vec::with_capacity(2);
-        if let Some(nonce) = nonce {
-            // With the owner in it, the value tells a repeated store call from a repeated request.
-            guards.push(self.guard(
-                "nonce",
-                &keys::plain_or_digest(nonce),
-                [&event, " ", &owner].concat(),
-            ));
-        }
-        if id_source == IdSource::Header {
-            // Anyone who has seen this request could send it under a new id. Its MAC they cannot
-            // change, so the MAC is bound to the first id that it comes with.
-            guards.push(self.guard("mac", &delivery.signature.fingerprint(), event.to_string()));
-        }
-
-        let safe = self.keys.safe(&event, &owner);
-        let (claim, plan) = match (self.options.mode, self.routes.find(&envelope.kind)) {
-            (Mode::Inbox, _) => (safe, Plan::Queue(self.inbox().job(&envelope, body)?)),
-            (Mode::Inline, None) => (safe, Plan::Ignore),
-            (Mode::Inline, Some(handler)) => (
-                self.keys.claimed(&event, &owner, millis(self.options.lease)),
-                Plan::Handle { handler, completion: safe },
-            ),
+    ) -> Screened {
+        let screened = match &self.check {
+            Check::RolChat(verifier) => self
+                .receivable(body, &headers, source, false)
+                .and_then(|body| self.screen_delivery(&verifier.verify(body, headers, now)?)),
+            #[cfg(feature = "providers")]
+            Check::Provider(provider) => self
+                .receivable(body, &headers, source, provider.allows_get())
+                .and_then(|body| self.screen_items(&provider.verify(body, &headers, source, now)?)),
         };
-        let has_nonce = nonce.is_some();
-        Ok(Candidate {
-            admission: Admission { guards, claim },
-            envelope,
-            plan,
-            has_nonce,
-            proof: delivery.proof,
-        })
+        screened.unwrap_or_else(|rejection| Screened::Answer(self.answer(rejection.into())))
     }
 
-    /// Its verifier, which holds the secrets.
+    /// Gives the outcome of a whole request the response that its sender expects.
+    pub fn answer(&self, outcome: Outcome) -> Outcome {
+        match &self.check {
+            Check::RolChat(_) => outcome,
+            #[cfg(feature = "providers")]
+            Check::Provider(provider) => provider.answer(outcome),
+        }
+    }
+
+    /// Says why a request fails verification. It is slow, and meant for debugging.
     #[must_use]
-    pub fn verifier(&self) -> &Arc<Verifier> {
-        &self.verifier
+    pub fn explain(&self, body: Option<&[u8]>, headers: &Headers, now: Time) -> Explanation {
+        match &self.check {
+            Check::RolChat(verifier) => verifier.explain(body, headers, now),
+            #[cfg(feature = "providers")]
+            Check::Provider(provider) => {
+                let verify = |body| provider.verify(body, headers, Source::default(), now);
+                body.ok_or(Rejection::BodyUnavailable).and_then(verify).err().into()
+            }
+        }
+    }
+
+    /// Replaces the secrets and `rotating_until` together, while requests go on.
+    ///
+    /// # Errors
+    /// If a secret cannot be used. The old ones then stay.
+    pub fn set_secrets(&self, secrets: Secrets, rotating_until: Option<Time>) -> Result<(), Error> {
+        match &self.check {
+            Check::RolChat(verifier) => verifier.set_secrets(secrets, rotating_until),
+            #[cfg(feature = "providers")]
+            Check::Provider(provider) => provider.set_secrets(secrets, rotating_until),
+        }
+    }
+
+    /// The verifier that holds its secrets.
+    ///
+    /// # Errors
+    /// If its scheme is a provider.
+    pub fn verifier(&self) -> Result<&Arc<Verifier>, Error> {
+        match &self.check {
+            Check::RolChat(verifier) => Ok(verifier),
+            #[cfg(feature = "providers")]
+            Check::Provider(_) => Err(Scheme::not_for_providers()),
+        }
     }
 
     /// Its options.
@@ -128,6 +158,85 @@ impl Receiver {
     #[must_use]
     pub fn inbox(&self) -> Inbox<'_> {
         Inbox(self)
+    }
+
+    fn receivable<'a>(
+        &self,
+        body: Option<&'a [u8]>,
+        headers: &Headers,
+        source: Source<'_>,
+        allows_get: bool,
+    ) -> Result<&'a [u8], Rejection> {
+        let is_get = source.check_method(allows_get)?;
+        self.gate.check(source, headers)?;
+        let body = body.or(is_get.then_some(b"")).ok_or(Rejection::BodyUnavailable)?;
+        // An inbox's handlers may live in another process.
+        if self.options.mode == Mode::Inline && self.routes.is_empty() {
+            return Err(Rejection::NoHandlers);
+        }
+        Ok(body)
+    }
+
+    fn screen_delivery(&self, delivery: &Delivery<&[u8]>) -> Result<Screened, Rejection> {
+        let nonce = (self.options.scheme == Scheme::Plugin)
+            .then(|| delivery.headers.get(Header::Nonce))
+            .transpose()
+            .map_err(|fault| Rejection::MissingHeader(Header::Nonce, fault))?;
+        let (envelope, id_source) =
+            delivery.reader.read(delivery.raw(), &delivery.headers, delivery.timestamp())?;
+        // Anyone who has seen this request could send it under a new id. Its MAC they cannot
+        // change, so the MAC is bound to the first id that it comes with.
+        let mac = (id_source == IdSource::Header).then(|| delivery.signature.fingerprint());
+        self.candidate(envelope, delivery.raw(), delivery.proof, nonce, mac.as_deref())
+            .map(Screened::One)
+    }
+
+    #[cfg(feature = "providers")]
+    fn screen_items(&self, request: &crate::ProviderRequest<&[u8]>) -> Result<Screened, Rejection> {
+        if let Some(challenge) = request.challenge() {
+            return Ok(Screened::Answer(Outcome::handshake(challenge)));
+        }
+        let events = request.normalize()?;
+        if events.is_empty() {
+            return Ok(Screened::Answer(self.answer(Outcome::empty())));
+        }
+        let candidate = |crate::Event::<Bytes> { envelope, raw }| {
+            Ok((self.candidate(envelope, &raw, request.proof, None, None)?, raw))
+        };
+        events.into_iter().map(candidate).collect::<Result<_, _>>().map(Screened::Many)
+    }
+
+    fn candidate(
+        &self,
+        envelope: Envelope,
+        body: &[u8],
+        proof: Proof,
+        nonce: Option<&str>,
+        mac: Option<&str>,
+    ) -> Result<Candidate, Rejection> {
+        let event = keys::plain_or_digest(&envelope.id);
+        let owner = owner_token().map_err(StoreError::new)?;
+        let mut guards = Vec::with_capacity(2);
+        if let Some(nonce) = nonce {
+            // With the owner in it, the value tells a repeated store call from a repeated request.
+            let value = [&event, " ", &owner].concat();
+            guards.push(self.guard("nonce", &keys::plain_or_digest(nonce), value));
+        }
+        if let Some(mac) = mac {
+            guards.push(self.guard("mac", mac, event.to_string()));
+        }
+
+        let safe = self.keys.safe(&event, &owner);
+        let (claim, plan) = match (self.options.mode, self.routes.find(&envelope.kind)) {
+            (Mode::Inbox, _) => (safe, Plan::Queue(self.inbox().job(&envelope, body)?)),
+            (Mode::Inline, None) => (safe, Plan::Ignore),
+            (Mode::Inline, Some(handler)) => (
+                self.keys.claimed(&event, &owner, millis(self.options.lease)),
+                Plan::Handle { handler, completion: safe },
+            ),
+        };
+        let (admission, has_nonce) = (Admission { guards, claim }, nonce.is_some());
+        Ok(Candidate { admission, has_nonce, envelope, plan, proof })
     }
 
     fn guard(&self, kind: &str, id: &str, value: String) -> Entry {

@@ -44,8 +44,8 @@ pub enum Rejection {
         limit: usize,
     },
     /// The timestamp cannot be read.
-    #[error("{header} {0}", header = Header::Timestamp)]
-    BadTimestamp(HeaderFault),
+    #[error("{0} {1}")]
+    BadTimestamp(Header, HeaderFault),
     /// The timestamp is too far from our clock.
     #[error("{}", freshness::hint(*.timestamp, *.now, *.tolerance))]
     StaleTimestamp {
@@ -65,19 +65,39 @@ pub enum Rejection {
          the body is passed byte for byte as it arrived; explain() can find the cause"
     )]
     WrongSignature,
+    /// A provider's own check fails. It holds what to look at.
+    #[error("it is not the provider's; check that {0}, and that the body is passed as it arrived")]
+    NotFromProvider(String),
+    /// Bandwidth's first request, which is answered with a challenge.
+    #[error("there are no credentials; Bandwidth sends them when this answer asks for them")]
+    NoCredentials,
+    /// Meta's handshake cannot be answered.
+    #[error("the handshake is refused: {0}")]
+    BadHandshake(&'static str),
+    /// Twilio signs the URL, which is not known.
+    #[error("Twilio signs the URL, which is unknown; pass the whole url, or set public_url")]
+    UrlUnavailable,
+    /// A provider's request has more in it than any real one.
+    #[error("the request has more than {limit} {what}")]
+    TooMany {
+        /// Of what.
+        what: &'static str,
+        /// How many there may be.
+        limit: usize,
+    },
     /// No secret gives this signature, but a new one is on its way.
     #[error(
-        "the signature does not match, and rotating_until has not passed, so RolChat is asked \
+        "the signature does not match, and rotating_until has not passed, so the sender is asked \
          to retry; add the new secret"
     )]
     Rotating,
     /// No signature could match, which is not the sender's fault.
-    #[error("every secret has expired, so RolChat is asked to retry; add the current secret")]
+    #[error("every secret has expired, so the sender is asked to retry; add the current secret")]
     SecretsExpired,
     /// The nonce or delivery id cannot be read.
     #[error("{0} {1}")]
     MissingHeader(Header, HeaderFault),
-    /// A genuine plugin body is not a JSON object.
+    /// A genuine body is not a JSON object.
     #[error("the signature is good, but the body is not a JSON object in UTF-8; fix the sender")]
     NotAnObject,
     /// A genuine plugin event cannot be told from others.
@@ -87,13 +107,15 @@ pub enum Rejection {
     #[error("the store is unavailable: {0}")]
     StoreUnavailable(#[from] StoreError),
     /// This very request came before, and its event is not safe yet.
-    #[error("this request was seen before and its event is not finished; RolChat will retry")]
+    #[error(
+        "this request was seen before and its event is not finished; the sender is asked to retry"
+    )]
     Resent,
     /// This very request came before.
     #[error("this nonce was seen before; a sender must sign each retry afresh, with a new nonce")]
     Replay,
     /// Another handler holds the event.
-    #[error("another handler is working on this event; RolChat will retry")]
+    #[error("another handler is working on this event; the sender is asked to retry")]
     Claimed,
     /// The same signed bytes came before under another id.
     #[error(
@@ -102,7 +124,7 @@ pub enum Rejection {
     )]
     Relabelled,
     /// The handler raised.
-    #[error("the handler failed, and its error is in the log; RolChat will retry")]
+    #[error("the handler failed, and its error is in the log; the sender is asked to retry")]
     HandlerFailed,
 }
 
@@ -122,15 +144,19 @@ impl Rejection {
     fn answer(&self) -> (u16, Code) {
         match self {
             Self::MethodNotAllowed => (405, Code::MethodNotAllowed),
-            Self::SourceUnavailable => (500, Code::SourceUnavailable),
+            Self::SourceUnavailable | Self::UrlUnavailable => (500, Code::SourceUnavailable),
             Self::ForbiddenSource(_) => (403, Code::ForbiddenSource),
             Self::BadUserAgent => (403, Code::BadUserAgent),
             Self::BodyUnavailable => (500, Code::BodyUnavailable),
             Self::NoHandlers => (500, Code::NoHandlers),
-            Self::BodyTooLarge { .. } => (413, Code::BodyTooLarge),
-            Self::BadTimestamp(_) => (400, Code::BadTimestamp),
+            Self::BodyTooLarge { .. } | Self::TooMany { .. } => (413, Code::BodyTooLarge),
+            Self::BadTimestamp(..) => (400, Code::BadTimestamp),
             Self::StaleTimestamp { .. } => (400, Code::StaleTimestamp),
-            Self::BadSignature(..) | Self::WrongSignature => (401, Code::BadSignature),
+            Self::BadSignature(..)
+            | Self::WrongSignature
+            | Self::NotFromProvider(_)
+            | Self::NoCredentials => (401, Code::BadSignature),
+            Self::BadHandshake(_) => (403, Code::BadSignature),
             Self::Rotating | Self::SecretsExpired => (503, Code::BadSignature),
             Self::MissingHeader(..) => (400, Code::MissingHeader),
             Self::NotAnObject | Self::NoId => (400, Code::BadPayload),

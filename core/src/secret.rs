@@ -23,7 +23,8 @@ pub fn generate_secret() -> Result<String, Error> {
 ///
 /// Made from text, the key is that text without surrounding whitespace or a byte order mark.
 /// Made from bytes, the key is exactly those bytes.
-#[derive(Clone)]
+#[derive(Clone, serde::Deserialize)]
+#[serde(from = "String")]
 pub struct Secret {
     key: Zeroizing<Vec<u8>>,
     is_text: bool,
@@ -42,31 +43,43 @@ impl Secret {
         &self.key
     }
 
-    fn problem(&self) -> Option<&'static str> {
+    /// Finds the mistakes that people make in saving any secret.
+    pub(crate) fn check(&self) -> Result<(), &'static str> {
         let key = self.key.as_slice();
         let wrapped = |(open, close): (&str, &str)| {
             key.starts_with(open.as_bytes()) && key.ends_with(close.as_bytes())
         };
         let quotes = [("\"", "\""), ("'", "'"), ("`", "`"), ("“", "”"), ("‘", "’")];
         if key.is_empty() {
-            Some("is empty; check that the variable or file that holds it is set")
+            Err("is empty; check that the variable or file that holds it is set")
         } else if self.is_text && quotes.into_iter().any(wrapped) {
-            Some("is wrapped in quotes; remove them")
+            Err("is wrapped in quotes; remove them")
         } else if self.is_text && key.iter().any(u8::is_ascii_control) {
-            Some(
-                "has a line break or control character inside it; save it as one line of \
-                 UTF-8, and pass several secrets as a list",
-            )
-        } else if self.is_text && (key.starts_with(b"${") || key.windows(2).any(|two| two == b" #"))
-        {
-            Some("looks like a variable that was not expanded, or has a comment after it")
-        } else if self.is_text && key.contains(&b',') {
-            Some("has a comma in it; pass several secrets as a list, or this one as bytes")
-        } else if key.len() < MIN_BYTES {
-            Some("is under 16 bytes; a RolChat secret has about 86 characters")
+            Err("has a line break or control character inside it; save it as one line of \
+                 UTF-8, and pass several secrets as a list")
         } else {
-            None
+            Ok(())
         }
+    }
+
+    /// Finds more of them, in a secret that a machine has made.
+    pub(crate) fn check_is_one_token(&self) -> Result<(), &'static str> {
+        let text = if self.is_text { self.key.as_slice() } else { b"" };
+        if text.starts_with(b"${") || text.windows(2).any(|two| two == b" #") {
+            Err("looks like a variable that was not expanded, or has a comment after it")
+        } else if text.contains(&b',') {
+            Err("has a comma in it; pass several secrets as a list, or this one as bytes")
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(crate) fn rolchat_key(&self) -> Result<Key, &'static str> {
+        self.check_is_one_token()?;
+        if self.key.len() < MIN_BYTES {
+            return Err("is under 16 bytes; a RolChat secret has about 86 characters");
+        }
+        Key::new(&self.key)
     }
 }
 
@@ -125,33 +138,33 @@ impl<One: Into<Secret>> From<Vec<One>> for Secrets {
 
 /// Secrets that passed their checks, each keyed once.
 #[derive(Debug)]
-pub(crate) struct Keyring(Vec<(Secret, Key)>);
+pub(crate) struct Keyring<K = Key>(Vec<(Secret, K)>);
 
-impl Keyring {
-    pub(crate) fn new(Secrets(secrets): Secrets) -> Result<Self, Error> {
+impl<K> Keyring<K> {
+    pub(crate) fn new(
+        Secrets(secrets): Secrets,
+        key: impl Fn(&Secret) -> Result<K, &'static str>,
+    ) -> Result<Self, Error> {
         if secrets.is_empty() {
             return Err(Error::NoSecrets);
         }
         // Sized up front: growing would leave unwiped copies of the keyed states behind.
         let mut ring = Vec::with_capacity(secrets.len());
         for (secret, position) in secrets.into_iter().zip(1..) {
-            let unusable = |problem| Error::Secret { position, problem };
-            if let Some(problem) = secret.problem() {
-                return Err(unusable(problem));
-            }
+            let key = secret.check().and_then(|()| key(&secret));
+            let key = key.map_err(|problem| Error::Secret { position, problem })?;
             Time::check_end(secret.expires_at, "expires_at")?;
-            let key = Key::new(&secret.key).ok_or(unusable("cannot key an HMAC"))?;
             ring.push((secret, key));
         }
         Ok(Self(ring))
     }
 
-    pub(crate) fn all(&self) -> impl Iterator<Item = &(Secret, Key)> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = &(Secret, K)> {
         self.0.iter()
     }
 
     /// The keys that have not expired, newest first, each with its index in the list.
-    pub(crate) fn live(&self, now: Time) -> impl Iterator<Item = (u32, &Key)> {
+    pub(crate) fn live(&self, now: Time) -> impl Iterator<Item = (u32, &K)> {
         (0..).zip(&self.0).filter_map(move |(index, (secret, key))| {
             secret.expires_at.is_none_or(|end| now < end).then_some((index, key))
         })

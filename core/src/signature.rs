@@ -3,19 +3,21 @@
 use std::fmt;
 
 use hmac::{Hmac, KeyInit as _, Mac as _};
-use sha2::Sha256;
+use sha2::{Digest as _, Sha256};
 use subtle::ConstantTimeEq as _;
 
-use crate::{HeaderFault, Headers, Rejection, Scheme};
+use crate::scheme::Signing;
+use crate::{Header, HeaderFault, Headers, Rejection};
 
+pub(crate) const UNKEYABLE: &str = "cannot key an HMAC";
 const PREFIX: &str = "sha256=";
 
 /// An HMAC-SHA256 state that has absorbed its key. Each message starts from a copy of it.
 pub(crate) struct Key(Hmac<Sha256>);
 
 impl Key {
-    pub(crate) fn new(key: &[u8]) -> Option<Self> {
-        Hmac::new_from_slice(key).ok().map(Self)
+    pub(crate) fn new(key: &[u8]) -> Result<Self, &'static str> {
+        Hmac::new_from_slice(key).map(Self).or(Err(UNKEYABLE))
     }
 
     /// Signs the canonical string, `<timestamp>.<body>`, without building it.
@@ -24,7 +26,7 @@ impl Key {
         self.mac(&[timestamp.as_bytes(), b".", body])
     }
 
-    /// Automation's older signature. It is written for other receivers, and never accepted.
+    /// Meta's signature, and automation's older one, which is written but never accepted.
     pub(crate) fn sign_body_only(&self, body: &[u8]) -> Signature {
         self.mac(&[body])
     }
@@ -51,24 +53,36 @@ pub(crate) struct Signature([u8; 32]);
 
 impl Signature {
     #[inline]
-    pub(crate) fn read(headers: &Headers, scheme: Scheme) -> Result<Self, Rejection> {
-        let header = scheme.signature_header();
-        let parsed = headers.get(header).and_then(|value| Self::parse(value, scheme));
+    pub(crate) fn read(headers: &Headers, scheme: Signing) -> Result<Self, Rejection> {
+        // The protocol's description leaves open whether V2 has the prefix.
+        Self::read_from(headers, scheme.signature_header(), scheme == Signing::Automation)
+    }
+
+    #[inline]
+    pub(crate) fn read_from(
+        headers: &Headers,
+        header: Header,
+        may_be_bare: bool,
+    ) -> Result<Self, Rejection> {
+        let parsed = headers.get(header).and_then(|value| {
+            let digits = value.strip_prefix(PREFIX).or(may_be_bare.then_some(value));
+            digits
+                .and_then(Self::from_hex)
+                .ok_or(HeaderFault::Malformed("sha256= and 64 hex digits"))
+        });
         parsed.map_err(|fault| Rejection::BadSignature(header, fault))
     }
 
     #[inline]
-    fn parse(header: &str, scheme: Scheme) -> Result<Self, HeaderFault> {
-        let malformed = HeaderFault::Malformed("sha256= and 64 hex digits");
-        let digits = match (header.strip_prefix(PREFIX), scheme) {
-            (Some(digits), _) => digits,
-            // The protocol's description leaves open whether V2 has the prefix.
-            (None, Scheme::Automation) => header,
-            (None, Scheme::Plugin) => return Err(malformed),
-        };
+    pub(crate) fn from_hex(digits: &str) -> Option<Self> {
         let mut mac = [0; 32];
-        hex::decode_to_slice(digits, &mut mac).map_err(|_| malformed)?;
-        Ok(Self(mac))
+        // The decoder would also take a leading 0x.
+        (digits.len() == 64 && hex::decode_to_slice(digits, &mut mac).is_ok()).then_some(Self(mac))
+    }
+
+    /// A plain hash, so that secrets of any length can be compared as MACs are.
+    pub(crate) fn digest(bytes: &[u8]) -> Self {
+        Self(Sha256::digest(bytes).into())
     }
 
     #[inline]

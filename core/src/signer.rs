@@ -2,14 +2,15 @@
 
 use crate::envelope::signed_id;
 use crate::headers::MAX_VALUE_BYTES;
+use crate::scheme::Signing;
 use crate::secret::Keyring;
-use crate::{Error, Header, Scheme, Secrets, Time, keys, random};
+use crate::{Error, Header, Scheme, Secret, Secrets, Time, keys, random};
 
 /// Signs with the newest secret that has not expired.
 #[derive(Debug)]
 pub struct Signer {
     keyring: Keyring,
-    scheme: Scheme,
+    scheme: Signing,
 }
 
 /// The unsigned headers that a sender may choose.
@@ -28,7 +29,7 @@ impl Signer {
     /// # Errors
     /// If a secret cannot be used.
     pub fn new(secrets: Secrets, scheme: Scheme) -> Result<Self, Error> {
-        Ok(Self { keyring: Keyring::new(secrets)?, scheme })
+        Ok(Self { keyring: Keyring::new(secrets, Secret::rolchat_key)?, scheme: scheme.signing()? })
     }
 
     /// Makes the `X-RolChat-*` headers for one attempt. Sign again for every retry.
@@ -52,12 +53,12 @@ impl Signer {
             (self.scheme.id_header().name(), id),
         ];
         match self.scheme {
-            Scheme::Plugin => headers.push((Header::Nonce.name(), random::ulid("nonce", now)?)),
-            Scheme::Automation if starts_like_canonical(body) => return Err(Error::AmbiguousBody),
-            Scheme::Automation if labels.attempt == Some(0) => {
+            Signing::Plugin => headers.push((Header::Nonce.name(), random::ulid("nonce", now)?)),
+            Signing::Automation if starts_like_canonical(body) => return Err(Error::AmbiguousBody),
+            Signing::Automation if labels.attempt == Some(0) => {
                 return Err(Error::invalid("attempt", "counts from 1"));
             }
-            Scheme::Automation => headers.extend([
+            Signing::Automation => headers.extend([
                 (Header::Signature.name(), key.sign_body_only(body).to_header()),
                 (Header::Attempt.name(), labels.attempt.unwrap_or(1).to_string()),
             ]),
@@ -72,17 +73,18 @@ impl Signer {
                 "id",
                 format!("must be 1 to {MAX_VALUE_BYTES} printable ASCII characters"),
             )),
-            (None, Scheme::Plugin) => match signed_id(body) {
+            (None, Signing::Plugin) => match signed_id(body) {
                 Some(id) => Ok(keys::plain_or_digest(&id).into_owned()),
                 None => random::ulid("evt", now),
             },
-            (None, Scheme::Automation) => random::ulid("dlv", now),
+            (None, Signing::Automation) => random::ulid("dlv", now),
         }
     }
 }
 
 fn fits_header(value: &str) -> bool {
-    (1..=MAX_VALUE_BYTES).contains(&value.len()) && value.bytes().all(|b| matches!(b, b' '..=b'~'))
+    (1..=MAX_VALUE_BYTES.into()).contains(&value.len())
+        && value.bytes().all(|b| matches!(b, b' '..=b'~'))
 }
 
 fn starts_like_canonical(body: &[u8]) -> bool {

@@ -19,6 +19,21 @@ pub struct Source<'a> {
     pub method: Option<&'a str>,
     /// The address at the other end of the socket.
     pub peer: Option<&'a str>,
+    /// The URL, or only its path and query, exactly as it was sent. Only providers need it.
+    pub url: Option<&'a str>,
+}
+
+impl Source<'_> {
+    /// Reports whether it is a GET.
+    pub(crate) fn check_method(self, allows_get: bool) -> Result<bool, Rejection> {
+        match self.method {
+            Some(method) if allows_get && method.eq_ignore_ascii_case("GET") => Ok(true),
+            Some(method) if !method.eq_ignore_ascii_case("POST") => {
+                Err(Rejection::MethodNotAllowed)
+            }
+            _ => Ok(false),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -52,9 +67,6 @@ impl Gate {
     }
 
     pub(crate) fn check(&self, source: Source<'_>, headers: &Headers) -> Result<(), Rejection> {
-        if source.method.is_some_and(|method| !method.eq_ignore_ascii_case("POST")) {
-            return Err(Rejection::MethodNotAllowed);
-        }
         if let Some(allowed) = &self.allowed {
             let sender = self.sender(source.peer, headers)?;
             if !sender.is_some_and(|sender| within(allowed, sender)) {

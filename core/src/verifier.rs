@@ -7,8 +7,8 @@ use arc_swap::ArcSwap;
 
 use crate::envelope::Reader;
 use crate::secret::Keyring;
-use crate::signature::Signature;
-use crate::{Error, Event, Header, Headers, Options, Rejection, Secrets, Time, freshness};
+use crate::signature::{Key, Signature};
+use crate::{Error, Event, Header, Headers, Options, Rejection, Secret, Secrets, Time, freshness};
 
 /// Checks that a request is fresh and genuine. It does not parse, and does not stop replays.
 #[derive(Debug)]
@@ -21,16 +21,55 @@ pub struct Verifier {
 
 /// What changes during a rotation.
 #[derive(Debug)]
-pub(crate) struct Trust {
-    pub(crate) keyring: Keyring,
+pub(crate) struct Trust<K = Key> {
+    pub(crate) keyring: Keyring<K>,
     rotating_until: Option<Time>,
 }
 
-impl Trust {
-    fn new(secrets: Secrets, rotating_until: Option<Time>) -> Result<Self, Error> {
+impl<K> Trust<K> {
+    pub(crate) fn new(
+        secrets: Secrets,
+        rotating_until: Option<Time>,
+        key: impl Fn(&Secret) -> Result<K, &'static str>,
+    ) -> Result<Self, Error> {
         Time::check_end(rotating_until, "rotating_until")?;
-        Ok(Self { keyring: Keyring::new(secrets)?, rotating_until })
+        Ok(Self { keyring: Keyring::new(secrets, key)?, rotating_until })
     }
+
+    /// The index of the first live key that passes.
+    #[inline]
+    pub(crate) fn find(&self, now: Time, passes: impl Fn(&K) -> bool) -> Result<u32, Rejection> {
+        if let Some((index, _)) = self.keyring.live(now).find(|(_, key)| passes(key)) {
+            Ok(index)
+        } else if self.keyring.live(now).next().is_none() {
+            Err(Rejection::SecretsExpired)
+        } else if self.rotating_until.is_some_and(|end| now < end) {
+            Err(Rejection::Rotating)
+        } else {
+            Err(Rejection::WrongSignature)
+        }
+    }
+}
+
+#[inline]
+pub(crate) fn check_size(body: &[u8], headers: &Headers, limit: usize) -> Result<(), Rejection> {
+    // An empty body may be one that was left unread, or that something else has read.
+    let announced = || headers.get(Header::ContentLength).ok()?.parse().ok();
+    let size = if body.is_empty() { announced().unwrap_or(0) } else { body.len() };
+    if size > limit {
+        Err(Rejection::BodyTooLarge { limit })
+    } else if size > body.len() {
+        Err(Rejection::BodyUnavailable)
+    } else {
+        Ok(())
+    }
+}
+
+#[inline]
+fn stamp(headers: &Headers) -> Result<&str, Rejection> {
+    headers
+        .get(Header::Timestamp)
+        .map_err(|fault| Rejection::BadTimestamp(Header::Timestamp, fault))
 }
 
 impl Verifier {
@@ -41,10 +80,14 @@ impl Verifier {
     pub fn new(secrets: Secrets, options: &Options) -> Result<Self, Error> {
         options.check()?;
         Ok(Self {
-            trust: ArcSwap::from_pointee(Trust::new(secrets, options.rotating_until)?),
+            reader: Reader::new(options)?,
+            trust: ArcSwap::from_pointee(Trust::new(
+                secrets,
+                options.rotating_until,
+                Secret::rolchat_key,
+            )?),
             tolerance: options.tolerance.as_secs(),
             max_body_bytes: options.max_body_bytes,
-            reader: Reader::new(options)?,
         })
     }
 
@@ -53,7 +96,7 @@ impl Verifier {
     /// # Errors
     /// If a secret cannot be used. The old ones then stay.
     pub fn set_secrets(&self, secrets: Secrets, rotating_until: Option<Time>) -> Result<(), Error> {
-        self.trust.store(Arc::new(Trust::new(secrets, rotating_until)?));
+        self.trust.store(Arc::new(Trust::new(secrets, rotating_until, Secret::rolchat_key)?));
         Ok(())
     }
 
@@ -91,32 +134,13 @@ impl Verifier {
         headers: &Headers,
         now: Time,
     ) -> Result<(u64, Signature, Proof), Rejection> {
-        // An empty body may be one that was left unread, or that something else has read.
-        let announced = || headers.get(Header::ContentLength).ok()?.parse().ok();
-        let size = if bytes.is_empty() { announced().unwrap_or(0) } else { bytes.len() };
-        if size > self.max_body_bytes {
-            return Err(Rejection::BodyTooLarge { limit: self.max_body_bytes });
-        }
-        if size > bytes.len() {
-            return Err(Rejection::BodyUnavailable);
-        }
-        let stamp = headers.get(Header::Timestamp).map_err(Rejection::BadTimestamp)?;
-        let timestamp = freshness::check(stamp, now, self.tolerance)?;
+        check_size(bytes, headers, self.max_body_bytes)?;
+        let stamp = stamp(headers)?;
+        let timestamp = freshness::check(Header::Timestamp, stamp, now, self.tolerance)?;
         let signature = Signature::read(headers, self.reader.scheme)?;
-
-        let trust = self.trust.load();
-        let matched =
-            trust.keyring.live(now).find(|(_, key)| key.sign(stamp, bytes).matches(&signature));
-        if let Some((secret_index, _)) = matched {
-            let proof = Proof { skew: freshness::skew(timestamp, now.seconds()), secret_index };
-            Ok((timestamp, signature, proof))
-        } else if trust.keyring.live(now).next().is_none() {
-            Err(Rejection::SecretsExpired)
-        } else if trust.rotating_until.is_some_and(|end| now < end) {
-            Err(Rejection::Rotating)
-        } else {
-            Err(Rejection::WrongSignature)
-        }
+        let index =
+            self.trust.load().find(now, |key| key.sign(stamp, bytes).matches(&signature))?;
+        Ok((timestamp, signature, Proof::new(timestamp, now, index)))
     }
 
     /// Rebuilds a delivery that passed [`Self::verify`] earlier, for a binding that cannot keep
@@ -130,9 +154,8 @@ impl Verifier {
         body: Body,
         headers: Headers,
     ) -> Result<Delivery<Body>, Rejection> {
-        let stamp = headers.get(Header::Timestamp).map_err(Rejection::BadTimestamp)?;
-        let (timestamp, signature) =
-            (freshness::parse(stamp)?, Signature::read(&headers, self.reader.scheme)?);
+        let timestamp = freshness::parse(Header::Timestamp, stamp(&headers)?)?;
+        let signature = Signature::read(&headers, self.reader.scheme)?;
         let proof = Proof { skew: 0, secret_index: 0 };
         Ok(Delivery { body, timestamp, headers, signature, proof, reader: self.reader.clone() })
     }
@@ -154,6 +177,13 @@ pub struct Delivery<Body> {
 pub struct Proof {
     pub(crate) skew: i32,
     pub(crate) secret_index: u32,
+}
+
+impl Proof {
+    #[inline]
+    pub(crate) fn new(timestamp: u64, now: Time, secret_index: u32) -> Self {
+        Self { skew: freshness::skew(timestamp, now.seconds()), secret_index }
+    }
 }
 
 impl<Body: AsRef<[u8]>> Delivery<Body> {

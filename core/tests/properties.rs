@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rolchat_webhooks_core::{
     Code, Data, Headers, Labels, MAX_NESTING, Options, Outcome, Receiver, Rejection, Scheme,
-    Signer, Source, Time, Verifier, generate_secret,
+    Screened, Signer, Source, Time, Verifier, generate_secret,
 };
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
@@ -117,8 +117,9 @@ proptest! {
         let receiver = Receiver::new(SECRET.into(), "n", Options::default()).unwrap();
         receiver.on("*").unwrap();
         match receiver.screen(Some(body), Headers::from_iter(headers), Source::default(), NOW) {
-            Err(rejection) => prop_assert!((400..=401).contains(&rejection.status())),
-            Ok(candidate) => {
+            Screened::Answer(outcome) => prop_assert!((400..=401).contains(&outcome.status)),
+            Screened::Many(_) => prop_assert!(false, "RolChat sends no batches"),
+            Screened::One(candidate) => {
                 prop_assert!(which >= 2, "the timestamp and the signature are signed");
                 prop_assert_eq!(&candidate.admission().claim.key, "rolchat:{n}:event:evt_1");
                 let nonce = &candidate.admission().guards[0];

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use rolchat_webhooks_core::{
-    Entry, Envelope, Lease, Outcome, Proof, Rejection, Settlement, StoreResult,
+    Entry, Envelope, Lease, Outcome, Proof, Receiver, Rejection, Settlement, StoreResult,
 };
 
-use crate::Engine;
+use crate::batch::Tally;
 use crate::renewal::Renewal;
+use crate::{Batch, Engine};
 
 /// What the host does next.
 #[must_use]
@@ -18,6 +19,8 @@ pub enum Step {
     Answer(Outcome),
     /// Run the claim's handler, then finish the claim.
     Handle(Claim),
+    /// A provider's request, whose events are steps of their own.
+    Batch(Batch),
 }
 
 /// The right to handle one event. It is renewed until it is finished or dropped.
@@ -26,8 +29,9 @@ pub struct Claim {
     pub handler: usize,
     /// The event.
     pub envelope: Envelope,
-    /// The event's bytes, if it comes from the inbox. Otherwise the host has them.
+    /// The event's bytes, if it comes from the inbox or a provider. Otherwise the host has them.
     pub raw: Option<Bytes>,
+    pub(crate) tally: Option<Arc<Tally>>,
     engine: Arc<Engine>,
     hold: Arc<Hold>,
     renewal: Renewal,
@@ -54,7 +58,7 @@ impl Claim {
         let hold = Arc::new(hold);
         let renewal = Renewal::start(engine.clone(), hold.clone());
         let granted_at = engine.runtime.elapsed();
-        Self { handler, envelope, raw, engine, hold, renewal, waited, granted_at }
+        Self { handler, envelope, raw, tally: None, engine, hold, renewal, waited, granted_at }
     }
 
     /// Records that the handler returned, or else describes its error.
@@ -79,7 +83,11 @@ impl Claim {
         let mut outcome = outcome.about(&self.envelope).waited(self.waited);
         outcome.handler_time = Some(self.engine.since(self.granted_at).as_secs_f64());
         let outcome = if self.renewal.is_lost() { outcome.lease_lost() } else { outcome };
-        ending.record(self.engine, outcome).await
+        let outcome = ending.record(self.engine, outcome).await;
+        if let Some(tally) = self.tally.filter(|_| Receiver::HAS_PROVIDERS) {
+            tally.add(&outcome);
+        }
+        outcome
     }
 }
 

@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use event_listener::Event;
 use rolchat_webhooks_core::{
-    Candidate, Error, Mode, Options, Queue, Receiver, Secrets, Store, StoreError, StoreResult,
-    Verdict,
+    Candidate, Error, Mode, Options, Queue, Receiver, Screened, Secrets, Store, StoreError,
+    StoreResult, Verdict,
 };
 
 use crate::claim::{Ending, Hold};
 use crate::fork::PerProcess;
 use crate::runtime::within;
-use crate::{Claim, Clock, Runtime, Step, StoreSource};
+use crate::{Batch, Claim, Clock, Runtime, Step, StoreSource};
 
 /// A receiver with its store. Its futures run on any executor.
 pub struct Engine {
@@ -64,8 +64,17 @@ impl Engine {
         StoreSource::Own(self.store.clone())
     }
 
-    /// Asks the store about a screened delivery, in one call.
-    pub async fn admit(self: Arc<Self>, candidate: Candidate) -> Step {
+    /// Takes a screened request on to the store.
+    pub async fn admit(self: Arc<Self>, screened: Screened) -> Step {
+        match screened {
+            Screened::Answer(outcome) => Step::Answer(outcome),
+            Screened::One(candidate) => self.admit_one(candidate).await,
+            Screened::Many(events) => Step::Batch(Batch::new(self, events)),
+        }
+    }
+
+    /// Asks the store about one event, in one call.
+    pub(crate) async fn admit_one(self: Arc<Self>, candidate: Candidate) -> Step {
         let start = self.runtime.elapsed();
         let found = match candidate.job() {
             None => self.call(self.store.admit(candidate.admission())).await,

@@ -3,6 +3,7 @@
 //! `rolchat-webhooks` crate.
 
 mod address;
+mod batch;
 mod claim;
 mod clock;
 pub mod conformance;
@@ -23,6 +24,7 @@ mod sqlite;
 mod worker;
 
 pub use address::{StoreSource, split_address};
+pub use batch::Batch;
 pub use claim::{Claim, Step};
 pub use clock::Clock;
 pub use engine::Engine;

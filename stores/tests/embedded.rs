@@ -24,15 +24,15 @@ fn deliver(engine: &Arc<Engine>, id: usize, padding: usize) -> Outcome {
     let body = format!(r#"{{"id": {id}}}{}"#, " ".repeat(padding)).into_bytes();
     let signer = Signer::new(SECRET.into(), Scheme::Plugin).unwrap();
     let headers = signer.sign(&body, Labels::default(), Native.now()).unwrap();
-    let candidate = engine.receiver().screen(
+    let screened = engine.receiver().screen(
         Some(&body),
         headers.into_iter().collect(),
         Source::default(),
         Native.now(),
     );
-    match block_on(engine.clone().admit(candidate.unwrap())).unwrap() {
+    match block_on(engine.clone().admit(screened)).unwrap() {
         Step::Answer(outcome) => outcome,
-        Step::Handle(_) => panic!("an inbox runs no handler"),
+        Step::Handle(_) | Step::Batch(_) => panic!("an inbox runs no handler"),
     }
 }
 

@@ -15,6 +15,9 @@ const receivers = Object.entries({
   allowed: { allowedSourceIps: "127.0.0.0/8" },
   forbidden: { allowedSourceIps: "192.0.2.1" },
   proxied: { allowedSourceIps: "192.0.2.1", trustedProxies: "127.0.0.1" },
+  twilio: { scheme: "twilio", publicUrl: "https://public.example" },
+  meta: { scheme: "meta", verifyToken: "token" },
+  bandwidth: { scheme: "bandwidth", secrets: "user:password" },
 }).map(([name, options]) => [
   `/${name}`,
   new Receiver({
@@ -39,7 +42,7 @@ async function plainFetch(request, server) {
     createServer(async (request, response) => {
       if (request.url === "/keeps") keep(request, response, Buffer.concat(await request.toArray()));
       if (request.url === "/spends") await request.toArray();
-      await (at(request.url)?.node(request, response) ?? response.end());
+      await (at(request.url.split("?")[0])?.node(request, response) ?? response.end());
     }).listen(address);
   },
 

@@ -18,8 +18,8 @@ from django.urls import path
 from rolchat_webhooks import Receiver
 
 
-def receiver(name, **options):
-    made = Receiver(os.environ["ROLCHAT_WEBHOOK_SECRET"], name=name, store="memory:", **options)
+def receiver(name, secret=os.environ["ROLCHAT_WEBHOOK_SECRET"], **options):
+    made = Receiver(secret, name=name, store="memory:", **options)
 
     @made.on("conversation.created")
     def created(event):
@@ -33,6 +33,9 @@ RECEIVERS = {name: receiver(name) for name in ("keeps", "spends", "leaves")} | {
     "allowed": receiver("allowed", allowed_source_ips="127.0.0.0/8"),
     "forbidden": receiver("forbidden", allowed_source_ips="192.0.2.1"),
     "proxied": receiver("proxied", allowed_source_ips="192.0.2.1", trusted_proxies="127.0.0.1"),
+    "twilio": receiver("twilio", scheme="twilio", public_url="https://public.example"),
+    "meta": receiver("meta", scheme="meta", verify_token="token"),
+    "bandwidth": receiver("bandwidth", "user:password", scheme="bandwidth"),
 }
 
 

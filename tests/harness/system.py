@@ -11,6 +11,7 @@ OF_THE_TOOLCHAIN = (
     "PHP_INI_SCAN_DIR",
     "PKG_CONFIG_PATH",
     "LIBCLANG_PATH",
+    "CLANG_PATH",
 )
 SYSTEM = {name: value for name, value in os.environ.items() if name not in OF_THE_TOOLCHAIN} | {
     "PATH": os.environ["SYSTEM_PATH"],

@@ -1,6 +1,7 @@
 """The cases of lambda.json, in the shapes that AWS documents."""
 
 import base64
+from urllib.parse import quote_plus, urlencode
 
 from .protocol import (
     NOW,
@@ -29,7 +30,39 @@ def shapes(method, pairs):
     yield "a load balancer with multi-value headers", balancer | forwarded, many
 
 
+def handshakes():
+    """Each shape keeps the query in its own way."""
+    fields = {"hub.mode": "subscribe", "hub.verify_token": "a b&c", "hub.challenge": "7"}
+    escaped = {name: quote_plus(value) for name, value in fields.items()}
+    plain = {"content-type": "text/plain", "x-content-type-options": "nosniff"}
+    for shape, event, more in shapes("GET", []):
+        is_balancer = "elb" in event["requestContext"]
+        given = escaped if is_balancer else fields
+        if "version" in event:
+            query = {"rawPath": "/", "rawQueryString": urlencode(fields)}
+        elif "multiValueHeaders" in event:
+            query = {
+                "multiValueQueryStringParameters": {name: [one] for name, one in given.items()}
+            }
+        else:
+            query = {"path": "/", "queryStringParameters": given}
+        headers = plain if "headers" in more else {name: [value] for name, value in plain.items()}
+        response = {"statusCode": 200, "body": "7", "isBase64Encoded": False} | dict.fromkeys(
+            more, headers
+        )
+        yield {
+            "name": f"{shape}: Meta's handshake",
+            "secrets": [SECRET],
+            "options": {"scheme": "meta", "verify_token": "a b&c"},
+            "handlers": ["*"],
+            "now": NOW,
+            "event": event | query,
+            "response": response | ({"statusDescription": "200 handshake"} if is_balancer else {}),
+        }
+
+
 def cases():
+    yield from handshakes()
     body = b"\xef\xbb\xbf" + envelope(data='"é"')
     text = {"body": body.decode(), "isBase64Encoded": False}
     encoded = {"body": base64.b64encode(body).decode(), "isBase64Encoded": True}

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from . import aws_lambda, configuring, explaining, receiving, signing
+from . import aws_lambda, configuring, explaining, providing, receiving, signing
 
 FILES = {
     Path(__file__).with_name(f"{name}.json"): "[\n"
@@ -14,6 +14,7 @@ FILES = {
         "sign": signing,
         "configure": configuring,
         "explain": explaining,
+        "provider-receive": providing,
         "lambda": aws_lambda,
     }.items()
 }

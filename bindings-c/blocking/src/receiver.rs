@@ -1,19 +1,18 @@
 //! The engine and its workers, driven on the caller's thread.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use base64ct::{Base64, Encoding as _};
-use rolchat_webhooks_core::{Config, DeadLetter, Outcome, Rejection};
+use rolchat_webhooks_core::{Config, DeadLetter, Rejection};
 use rolchat_webhooks_stores::native::{Native, block_on};
-use rolchat_webhooks_stores::{self as stores, Engine, StoreSource};
+use rolchat_webhooks_stores::{self as stores, Engine, Step, StoreSource};
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::{Reply, Request, Result, Verifier, arguments, time};
 
 /// Verifies, deduplicates and hands out events.
-pub struct Receiver(Arc<Engine>);
+pub struct Receiver(Arc<Engine>, Arc<rolchat_webhooks_core::Verifier>);
 
 /// The calls that are too rare to need a function each in every binding.
 #[derive(Deserialize)]
@@ -37,7 +36,9 @@ impl Receiver {
 
     /// Makes a receiver on this store, whatever the configuration's address is.
     pub fn on_store(config: Config, store: StoreSource) -> Result<Self> {
-        Ok(Self(Engine::new(config.secrets, &config.name, store, config.options, &Native)?))
+        let engine = Engine::new(config.secrets, &config.name, store, config.options, &Native)?;
+        let verifier = engine.receiver().verifier()?.clone();
+        Ok(Self(engine, verifier))
     }
 
     /// Its open store, for another receiver of the same name to share.
@@ -49,17 +50,16 @@ impl Receiver {
     /// The verifier that holds its secrets.
     #[must_use]
     pub fn verifier(&self) -> Verifier {
-        Verifier(self.0.receiver().verifier().clone())
+        Verifier(self.1.clone())
     }
 
     /// Gives an outcome, or a claim.
     pub fn receive(&self, request: Request<'_>) -> Result<Reply> {
         let Request { body, headers, source, now } = request;
-        Ok(match self.0.receiver().screen(body, headers, source, time(now)?) {
-            Ok(candidate) => block_on(self.0.clone().admit(candidate))
-                .map_or_else(|error| Outcome::from(error).into(), Reply::from),
-            Err(rejection) => rejection.into(),
-        })
+        let screened = self.0.receiver().screen(body, headers, source, time(now)?);
+        Ok(block_on(self.0.clone().admit(screened))
+            .unwrap_or_else(|error| Step::Answer(error.into()))
+            .into())
     }
 
     /// Serves `{"name": argument}`.
@@ -68,9 +68,8 @@ impl Receiver {
         Ok(Reply::value(&match arguments(call)? {
             Call::On(kind) => json!(rules.on(&kind)?),
             Call::Http(()) => json!({
-                "maxBodyBytes": rules.verifier().max_body_bytes(),
+                "maxBodyBytes": rules.options().max_body_bytes,
                 "unfinishedStatus": Rejection::HandlerFailed.status(),
-                "responseHeaders": BTreeMap::from(Outcome::HEADERS),
             }),
             Call::Health(()) => json!(block_on(engine.health())?),
             Call::DeadLetters(limit, after) => {

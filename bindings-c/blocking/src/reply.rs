@@ -78,6 +78,8 @@ impl From<Step> for Reply {
     fn from(step: Step) -> Self {
         match step {
             Step::Answer(outcome) => outcome.into(),
+            // A receiver here refuses to have a provider as its scheme.
+            Step::Batch(batch) => batch.outcome().into(),
             Step::Handle(claim) => {
                 let reply = Self::new(Kind::Claim(claim.handler), &claim.envelope);
                 Self { claim: Some(Box::new(claim)).into(), ..reply }

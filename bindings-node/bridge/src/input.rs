@@ -1,9 +1,9 @@
 //! JavaScript's arguments as the core's values.
 
-use rolchat_webhooks_core::{Config, Header, Headers, Source, Time, Verifier};
+use rolchat_webhooks_core::{Config, Header, Headers, Source, Time};
 use zeroize::Zeroizing;
 
-use crate::{Reply, Result};
+use crate::Result;
 
 /// The number by which JavaScript packs this header, if the protocol reads it.
 #[must_use]
@@ -11,12 +11,12 @@ pub fn header_slot(name: &str) -> Option<u8> {
     Header::from_name(name.as_bytes()).map(|header| header as u8)
 }
 
-/// Unpacks a request: its method, its peer, and its headers in the order of their slots, with a
+/// Unpacks a request: its method, its peer, its URL, and its headers in the order of their slots, with a
 /// NUL between. One string crosses the boundary several times faster than an object does.
 pub(crate) fn request(packed: &str) -> (Source<'_>, Headers) {
     let (mut fields, mut headers) = (packed.split('\0'), Headers::default());
     let mut next = || fields.next().filter(|field| !field.is_empty());
-    let source = Source { method: next(), peer: next() };
+    let source = Source { method: next(), peer: next(), url: next() };
     for (header, values) in Header::ALL.into_iter().zip(fields) {
         add(&mut headers, header, values);
     }
@@ -40,18 +40,4 @@ pub(crate) fn time(seconds: f64) -> Result<Time> {
 
 pub(crate) fn config(json: String) -> Result<Config> {
     Ok(Config::from_json(Zeroizing::new(json).as_bytes())?)
-}
-
-pub(crate) fn set_secrets(verifier: &Verifier, json: String) -> Result<()> {
-    let Config { secrets, options, .. } = config(json)?;
-    Ok(verifier.set_secrets(secrets, options.rotating_until)?)
-}
-
-pub(crate) fn explain(
-    verifier: &Verifier,
-    body: Option<&[u8]>,
-    packed: &str,
-    now: f64,
-) -> Result<Reply> {
-    Ok(Reply::Explanation(verifier.explain(body, &request(packed).1, time(now)?)))
 }

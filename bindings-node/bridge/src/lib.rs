@@ -4,15 +4,19 @@
 //! Configuration and rare requests arrive as JSON text, and replies leave through serde.
 
 mod input;
+mod provider;
 mod receiver;
 mod reply;
+mod retry;
 mod signer;
 mod store;
 mod verifier;
 
 pub use input::header_slot;
+pub use provider::Provider;
 pub use receiver::Receiver;
 pub use reply::Reply;
+pub use retry::retry_policy;
 pub use signer::{Signer, sample_event};
 pub use store::{OwnStore, check_store};
 pub use verifier::Verifier;
@@ -20,7 +24,15 @@ pub use verifier::Verifier;
 use rolchat_webhooks_core::{self as core, Data};
 
 /// An error for JavaScript to throw.
-pub type Failure = Box<dyn std::error::Error + Send + Sync>;
+///
+/// It keeps only the text, so that WebAssembly links no error's `Debug`.
+pub struct Failure(pub String);
+
+impl<Cause: std::fmt::Display> From<Cause> for Failure {
+    fn from(cause: Cause) -> Self {
+        Self(cause.to_string())
+    }
+}
 
 /// What the bridge's calls give.
 pub type Result<T> = std::result::Result<T, Failure>;
@@ -41,10 +53,4 @@ pub fn big_integers(json: &[u8]) -> Result<Vec<u32>> {
     let ends =
         Data::new(json)?.unsafe_integers().into_iter().flat_map(|span| [span.start, span.end]);
     ends.map(|end| Ok(end.try_into()?)).collect()
-}
-
-/// The headers of every response.
-#[must_use]
-pub fn response_headers() -> Reply {
-    Reply::Headers(core::Outcome::HEADERS.map(|(name, value)| (name, value.into())).into())
 }

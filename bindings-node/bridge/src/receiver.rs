@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::FutureExt as _;
 use futures_util::future::BoxFuture;
-use rolchat_webhooks_core::Config;
-use rolchat_webhooks_stores::{Claim, Engine, Runtime, Step, Worker, lock};
+use rolchat_webhooks_core::{Config, Receiver as Rules};
+use rolchat_webhooks_stores::{Batch, Claim, Engine, Runtime, Step, Worker, lock};
 use serde::Deserialize;
 use slab::Slab;
 
@@ -20,6 +20,7 @@ pub struct Receiver {
     engine: Arc<Engine>,
     claims: Mutex<Slab<Claim>>,
     workers: Mutex<Slab<Arc<Worker>>>,
+    batches: Mutex<Slab<Arc<Batch>>>,
 }
 
 #[derive(Deserialize)]
@@ -30,6 +31,7 @@ enum Request {
     Due(usize),
     Stop(usize),
     Forget(usize),
+    Batch(usize),
     Health(()),
     DeadLetters(Option<u32>, Option<String>),
     Redrive(Option<String>),
@@ -46,7 +48,8 @@ impl Receiver {
     ) -> Result<Arc<Self>> {
         let Config { secrets, options, name, store: address } = input::config(config)?;
         let engine = Engine::new(secrets, &name, store::source(address, own), options, runtime)?;
-        Ok(Arc::new(Self { engine, claims: Mutex::default(), workers: Mutex::default() }))
+        let (claims, workers, batches) = Default::default();
+        Ok(Arc::new(Self { engine, claims, workers, batches }))
     }
 
     /// # Errors
@@ -58,12 +61,13 @@ impl Receiver {
     /// # Errors
     /// If a secret cannot be used.
     pub fn set_secrets(&self, config: String) -> Result<()> {
-        input::set_secrets(self.engine.receiver().verifier(), config)
+        let Config { secrets, options, .. } = input::config(config)?;
+        Ok(self.engine.receiver().set_secrets(secrets, options.rotating_until)?)
     }
 
     /// The largest body that is accepted.
     pub fn max_body_bytes(&self) -> u32 {
-        self.engine.receiver().verifier().max_body_bytes().try_into().unwrap_or(u32::MAX)
+        self.engine.receiver().options().max_body_bytes.try_into().unwrap_or(u32::MAX)
     }
 
     /// Screens the request now, while the body is borrowed, and then asks the store.
@@ -71,18 +75,14 @@ impl Receiver {
         let (source, headers) = input::request(request);
         let screened =
             input::time(now).map(|now| self.engine.receiver().screen(body, headers, source, now));
-        Box::pin(async move {
-            Ok(match screened? {
-                Ok(candidate) => self.reply(self.engine.clone().admit(candidate).await),
-                Err(rejection) => rejection.into(),
-            })
-        })
+        Box::pin(async move { Ok(self.reply(self.engine.clone().admit(screened?).await)) })
     }
 
     /// # Errors
     /// If `now` is not a time.
     pub fn explain(&self, body: Option<&[u8]>, headers: &str, now: f64) -> Result<Reply> {
-        input::explain(self.engine.receiver().verifier(), body, headers, now)
+        let (headers, now) = (input::request(headers).1, input::time(now)?);
+        Ok(Reply::Explanation(self.engine.receiver().explain(body, &headers, now)))
     }
 
     /// Stops the memory store's clock at this time.
@@ -99,7 +99,7 @@ impl Receiver {
         async move { Ok(claim.ok_or("no such claim")?.finish(error).await.into()) }.boxed()
     }
 
-    /// Serves a request about the inbox.
+    /// Serves a request about the inbox or a batch.
     pub fn request(self: Arc<Self>, request: &str) -> Pending {
         let request = serde_json::from_str(request);
         async move { self.serve(request?).await }.boxed()
@@ -128,6 +128,11 @@ impl Receiver {
                 lock(&self.workers).try_remove(number);
                 Reply::Nothing
             }
+            // Boxed, so that a build with no providers links none of it.
+            Request::Batch(number) => match Rules::HAS_PROVIDERS.then(|| self.next_of(number)) {
+                Some(reply) => reply.await?,
+                None => Reply::Nothing,
+            },
             Request::Health(()) => Reply::Health(engine.health().await),
             Request::DeadLetters(limit, after) => {
                 engine.dead_letters(limit, after.as_deref()).await?.into()
@@ -137,9 +142,21 @@ impl Receiver {
         })
     }
 
+    fn next_of(&self, number: usize) -> BoxFuture<'_, Result<Reply>> {
+        Box::pin(async move {
+            let batch = lock(&self.batches).get(number).cloned().ok_or("no such batch")?;
+            if let Some(step) = batch.next().await {
+                return Ok(self.reply(step));
+            }
+            lock(&self.batches).try_remove(number);
+            Ok(Reply::Last { last: batch.outcome() })
+        })
+    }
+
     fn reply(&self, step: Step) -> Reply {
         match step {
             Step::Answer(outcome) => outcome.into(),
+            Step::Batch(batch) => Reply::Batch { batch: lock(&self.batches).insert(batch.into()) },
             Step::Handle(mut claim) => {
                 let (handler, envelope, raw) =
                     (claim.handler, claim.envelope.clone(), claim.raw.take());

@@ -18,6 +18,12 @@ pub enum Reply {
     Answer { outcome: Outcome, log: Option<(Level, String)> },
     Claim { claim: usize, handler: usize, envelope: Envelope, raw: Option<Bytes> },
     Worker { worker: usize, concurrency: u32, patience: f64 },
+    Batch { batch: usize },
+    Last { last: Outcome },
+    Decision((&'static str, Option<f64>, Option<&'static str>)),
+    Limits(f64, usize, usize, usize),
+    Text(String),
+    Events(Vec<(Envelope, Bytes)>),
     Health(Health),
     DeadLetters(Vec<(Envelope, Bytes, String, u64)>),
 }

@@ -56,12 +56,13 @@ impl Verifier {
     /// # Errors
     /// If `now` is not a time.
     pub fn explain(&self, body: Option<&[u8]>, headers: &str, now: f64) -> Result<Reply> {
-        input::explain(&self.0, body, headers, now)
+        Ok(Reply::Explanation(self.0.explain(body, &input::request(headers).1, input::time(now)?)))
     }
 
     /// # Errors
     /// If a secret cannot be used.
     pub fn set_secrets(&self, config: String) -> Result<()> {
-        input::set_secrets(&self.0, config)
+        let core::Config { secrets, options, .. } = input::config(config)?;
+        Ok(self.0.set_secrets(secrets, options.rotating_until)?)
     }
 }

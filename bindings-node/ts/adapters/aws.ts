@@ -1,5 +1,5 @@
 import type { HeaderSource } from "../headers.js";
-import { type Endpoint, responseHeaders } from "./endpoint.js";
+import type { Endpoint } from "./endpoint.js";
 
 /** As much as is used of an event from API Gateway, a load balancer or a function URL. */
 export interface LambdaEvent {
@@ -8,7 +8,13 @@ export interface LambdaEvent {
   multiValueHeaders?: HeaderSource | null | undefined;
   body?: string | null | undefined;
   isBase64Encoded?: boolean | undefined;
+  rawPath?: string | undefined;
+  rawQueryString?: string | undefined;
+  path?: string | undefined;
+  queryStringParameters?: Record<string, string | undefined> | null | undefined;
+  multiValueQueryStringParameters?: Record<string, string[] | undefined> | null | undefined;
   requestContext: {
+    path?: string;
     http?: { method: string; sourceIp: string };
     identity?: { sourceIp: string };
     elb?: unknown;
@@ -32,17 +38,20 @@ export async function answerLambda(
   if (!event.requestContext)
     throw new TypeError("this is not an HTTP event; in API Gateway, use a proxy integration");
   const { http, identity, elb } = event.requestContext;
-  const body = event.body ?? "";
-  const { status, code } = await endpoint.handle(
-    event.isBase64Encoded ? globalThis.Buffer.from(body, "base64") : body,
+  const given = event.body ?? "";
+  const { status, code, headers, body } = await endpoint.handle(
+    event.isBase64Encoded ? globalThis.Buffer.from(given, "base64") : given,
     event.multiValueHeaders ?? event.headers ?? {},
-    { method: event.httpMethod ?? http?.method, peer: (http ?? identity)?.sourceIp },
+    {
+      method: event.httpMethod ?? http?.method,
+      peer: (http ?? identity)?.sourceIp,
+      url: urlOf(event),
+    },
   );
-  const headers = responseHeaders();
   const lists = Object.entries(headers).map(([name, value]) => [name, [value]]);
   return {
     statusCode: status,
-    body: code,
+    body,
     isBase64Encoded: false,
     // API Gateway refuses this field, and a load balancer wants it.
     ...(elb ? { statusDescription: `${status} ${code}` } : {}),
@@ -50,4 +59,18 @@ export async function answerLambda(
       ? { multiValueHeaders: Object.fromEntries(lists) }
       : { headers }),
   };
+}
+
+function urlOf(event: LambdaEvent): string {
+  const path = event.rawPath ?? event.requestContext.path ?? event.path ?? "";
+  const fields = event.multiValueQueryStringParameters ?? event.queryStringParameters ?? {};
+  const pairs = Object.entries(fields).flatMap(([name, values]) =>
+    [values ?? []].flat().map((value): [string, string] => [name, value]),
+  );
+  // A load balancer leaves them escaped.
+  const rebuilt = event.requestContext.elb
+    ? pairs.map((pair) => pair.join("=")).join("&")
+    : String(new URLSearchParams(pairs));
+  const query = event.rawQueryString ?? rebuilt;
+  return query ? `${path}?${query}` : path;
 }

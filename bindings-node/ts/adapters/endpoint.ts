@@ -1,5 +1,4 @@
 import type { Body } from "../body.js";
-import { core } from "../core.js";
 import type { HeaderSource } from "../headers.js";
 import type { Source } from "../options.js";
 import type { Outcome } from "../outcome.js";
@@ -8,12 +7,4 @@ import type { Outcome } from "../outcome.js";
 export interface Endpoint {
   readonly maxBodyBytes: number;
   handle(body: Body | undefined, headers: HeaderSource, source: Source): Promise<Outcome>;
-}
-
-let headers: [string, string][] | undefined;
-
-/** @internal */
-export function responseHeaders(): Record<string, string> {
-  headers ??= core().responseHeaders();
-  return Object.fromEntries(headers);
 }

@@ -1,4 +1,4 @@
-import { type Endpoint, responseHeaders } from "./endpoint.js";
+import type { Endpoint } from "./endpoint.js";
 import { type NodeRequest, type NodeStream, receive } from "./node.js";
 
 interface Reply {
@@ -29,7 +29,7 @@ export function routeFastify(endpoint: Endpoint, given: unknown): void {
   scope.removeAllContentTypeParsers();
   scope.addContentTypeParser("*", async (_request, stream) => stream);
   scope.all("/", async ({ raw, body }, reply) => {
-    const { status, code } = await receive(endpoint, raw, body ?? raw);
-    return reply.code(status).headers(responseHeaders()).send(code);
+    const outcome = await receive(endpoint, raw, body ?? raw);
+    return reply.code(outcome.status).headers(outcome.headers).send(outcome.body);
   });
 }

@@ -1,5 +1,5 @@
 import { Chunks } from "../body.js";
-import { type Endpoint, responseHeaders } from "./endpoint.js";
+import type { Endpoint } from "./endpoint.js";
 
 /** What each runtime passes after the request. */
 interface Platform {
@@ -38,11 +38,12 @@ export async function answer(
   const handling = endpoint.handle(body, request.headers, {
     method: request.method,
     peer: peerOf(request, server),
+    url: request.url,
   });
   // A Worker is otherwise stopped when its client hangs up.
   context?.waitUntil?.(handling);
-  const { status, code } = await handling;
-  return new Response(code, { status, headers: responseHeaders() });
+  const outcome = await handling;
+  return new Response(outcome.body, { status: outcome.status, headers: outcome.headers });
 }
 
 /** @internal */

@@ -1,7 +1,7 @@
 import { Chunks } from "../body.js";
 import type { HeaderSource } from "../headers.js";
 import type { Outcome } from "../outcome.js";
-import { type Endpoint, responseHeaders } from "./endpoint.js";
+import type { Endpoint } from "./endpoint.js";
 
 /** As much of a readable stream as is used, so that these types do not need Node's. */
 export interface NodeStream {
@@ -16,6 +16,9 @@ export interface NodeStream {
 /** As much of `IncomingMessage` as is used, and what body parsers add to it. */
 export interface NodeRequest extends NodeStream {
   method?: string | undefined;
+  url?: string | undefined;
+  /** What `url` was before a router took its own part off. */
+  originalUrl?: string | undefined;
   headers: HeaderSource;
   socket: { remoteAddress?: string | undefined };
   rawBody?: unknown;
@@ -35,11 +38,14 @@ export async function answerNode(
   request: NodeRequest,
   response: NodeResponse,
 ): Promise<void> {
-  const { status, code } = await receive(endpoint, request, request);
+  const { status, headers, body } = await receive(endpoint, request, request);
   // A timeout may have answered by now, and writing again would throw where nobody catches it.
   if (response.headersSent) return;
-  response.writeHead(status, { ...responseHeaders(), "content-length": `${code.length}` });
-  response.end(code);
+  response.writeHead(status, {
+    ...headers,
+    "content-length": `${globalThis.Buffer.byteLength(body)}`,
+  });
+  response.end(body);
 }
 
 /** @internal */
@@ -48,7 +54,8 @@ export async function receive(
   request: NodeRequest,
   stream: NodeStream,
 ): Promise<Outcome> {
-  const source = { method: request.method, peer: request.socket.remoteAddress };
+  const url = request.originalUrl ?? request.url;
+  const source = { method: request.method, peer: request.socket.remoteAddress, url };
   // Only bytes will do. Text has been decoded, and an object would have to be written again.
   const kept = [request.rawBody, request.body].find((body) => body instanceof Uint8Array);
   return await endpoint.handle(

@@ -4,6 +4,7 @@ from ._core import (
     Delivery,
     Event,
     Outcome,
+    RetryPolicy,
     Secret,
     Signer,
     Verifier,
@@ -12,16 +13,18 @@ from ._core import (
 )
 from ._errors import StoreError, VerificationError
 from ._receiver import Receiver
-from ._types import DeadLetter, Explanation, Health
+from ._types import DeadLetter, Decision, Explanation, Health
 
 __all__ = [
     "DeadLetter",
+    "Decision",
     "Delivery",
     "Event",
     "Explanation",
     "Health",
     "Outcome",
     "Receiver",
+    "RetryPolicy",
     "Secret",
     "Signer",
     "StoreError",

@@ -3,14 +3,25 @@ from socket import socket
 from types import GenericAlias
 from typing import Any, Generic, final
 
-from typing_extensions import Self, TypeVar, Unpack
+from typing_extensions import Self, TypeVar, Unpack, disjoint_base
 
-from ._types import Body, Code, Explanation, Headers, Scheme, Secrets, Time, VerifierOptions
+from ._types import (
+    Body,
+    Code,
+    Decision,
+    Explanation,
+    Headers,
+    Result,
+    Scheme,
+    Secrets,
+    Time,
+    VerifierOptions,
+)
 from .store import Store
 
 __all__ = [
     "BODY_WAIT",
-    "RESPONSE_HEADERS",
+    "Batch",
     "Call",
     "Claim",
     "Delivery",
@@ -18,6 +29,9 @@ __all__ = [
     "Event",
     "Mailbox",
     "Outcome",
+    "Provider",
+    "ProviderRequest",
+    "RetryPolicy",
     "Secret",
     "Signer",
     "Verifier",
@@ -116,7 +130,7 @@ class Event(Generic[_T_co]):
 
 @final
 class Outcome:
-    """What became of a delivery. Answer with `status`, and put only `code` in the response."""
+    """What became of a delivery. Answer with `status`, `headers` and `body`."""
 
     @property
     def status(self) -> int: ...
@@ -142,13 +156,67 @@ class Outcome:
     def handler_time(self) -> float | None:
         """The seconds that the handler took, if it ran."""
     @property
+    def body(self) -> str:
+        """The response's body: the code, unless a provider expects something else."""
+    @property
+    def headers(self) -> dict[str, str]:
+        """The response's headers."""
+    @property
     def log_level(self) -> int:
         """The `logging` level at which the receiver logs it."""
+
+@final
+class RetryPolicy:
+    """Decides what follows each attempt to deliver, by RolChat's own rules."""
+
+    def __new__(cls, scheme: Scheme = "plugin") -> Self: ...
+    def decide(self, attempt: int, result: Result) -> Decision:
+        """Take an attempt's number, from 1, and its HTTP status or what went wrong."""
+    @property
+    def timeout(self) -> float:
+        """The seconds to wait for an answer."""
+    @property
+    def max_attempts(self) -> int: ...
+    @property
+    def max_body_bytes(self) -> int:
+        """The largest body that RolChat sends by default."""
+    @property
+    def max_inbound_bytes(self) -> int:
+        """The largest body that RolChat takes in."""
+
+@disjoint_base
+class Provider:
+    """Authenticates one provider's requests. It does not stop replays; a Receiver does."""
+
+    def __new__(cls, secrets: Secrets, **options: object) -> Self: ...
+    def verify(
+        self,
+        body: Body,
+        headers: Headers,
+        *,
+        url: str | None = None,
+        method: str | None = None,
+        now: Time | None = None,
+    ) -> ProviderRequest:
+        """Check a request, or raise VerificationError. Twilio, and any GET, need the `url`."""
+    def set_secrets(self, secrets: Secrets, *, rotating_until: Time | None = None) -> None:
+        """Replace the secrets and `rotating_until` together, while requests go on."""
+
+@final
+class ProviderRequest:
+    """Proof that a request came from the provider."""
+
+    @property
+    def raw(self) -> bytes: ...
+    @property
+    def challenge(self) -> str | None:
+        """The whole body to answer with, if this is Meta's handshake."""
+    def normalize(self) -> list[Event]:
+        """Make one RolChat event for each item, or raise VerificationError if that cannot be."""
 
 # The rest is private to the package.
 
 BODY_WAIT: int
-RESPONSE_HEADERS: list[tuple[str, str]]
 
 @final
 class Mailbox:
@@ -168,6 +236,11 @@ class Claim:
     @property
     def event(self) -> Event: ...
     def finish(self, error: str | None) -> Call[Outcome]: ...
+
+@final
+class Batch:
+    def next(self) -> Call[Claim | Outcome | None]: ...
+    def outcome(self) -> Outcome: ...
 
 @final
 class Worker:
@@ -192,11 +265,10 @@ class Engine:
         self,
         body: Body | None,
         headers: Headers,
-        method: str | None,
-        peer: str | None,
+        source: tuple[str | None, str | None, str | None],
         now: Time | None,
         on_loop: bool,
-    ) -> Call[Claim | Outcome]: ...
+    ) -> Call[Batch | Claim | Outcome]: ...
     def explain(self, body: Body, headers: Headers, now: Time | None) -> Explanation: ...
     def set_time(self, now: Time) -> None: ...
     def worker(self, concurrency: int | None) -> Worker: ...

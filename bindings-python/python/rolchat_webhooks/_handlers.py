@@ -6,7 +6,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeGuard
 
-from ._core import Claim, Engine, Event, Outcome
+from ._core import Batch, Claim, Engine, Event, Outcome
 from ._loop import result
 from ._threads import FOR_REQUESTS, Threads
 
@@ -33,10 +33,14 @@ class Handlers:
         is_async = any(inspect.iscoroutinefunction(form) for form in forms)
         self._by_number[self._engine.on(kind)] = (handler, is_async)
 
-    def run(self, step: Claim | Outcome) -> Outcome:
+    def run(self, step: Batch | Claim | Outcome) -> Outcome:
         """Finish a step on this thread."""
         if isinstance(step, Outcome):
             return self._report(step)
+        if isinstance(step, Batch):
+            while (item := step.next().wait()) is not None:
+                self.run(item)
+            return step.outcome()
         try:
             returned = self._by_number[step.handler][0](step.event)
             if _is_unfinished(returned):
@@ -48,10 +52,16 @@ class Handlers:
             raise
         return self._finish(step, None)
 
-    async def run_async(self, step: Claim | Outcome, threads: Threads = FOR_REQUESTS) -> Outcome:
+    async def run_async(
+        self, step: Batch | Claim | Outcome, threads: Threads = FOR_REQUESTS
+    ) -> Outcome:
         """Finish a step without blocking the loop: a plain handler gets a thread."""
         if isinstance(step, Outcome):
             return self._report(step)
+        if isinstance(step, Batch):
+            while (item := await result(step.next())) is not None:
+                await self.run_async(item, threads)
+            return step.outcome()
         handler, is_async = self._by_number[step.handler]
         returned = None
         if not is_async:

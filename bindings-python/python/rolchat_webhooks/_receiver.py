@@ -70,14 +70,15 @@ class Receiver:
         *,
         method: str | None = None,
         peer: str | None = None,
+        url: str | None = None,
         now: Time | None = None,
     ) -> Outcome:
         """Take a request's raw body and headers, and say how to answer. A bad request never raises.
 
-        `peer` is the address at the other end of the socket, for `allowed_source_ips`. `now`
-        stands in for the clock, in tests.
+        `peer` is the address at the other end of the socket, for `allowed_source_ips`. `url`
+        is for providers, whole or from its path on. `now` stands in for the clock, in tests.
         """
-        call = self._timed().receive(body, headers, method, peer, now, on_loop=False)
+        call = self._timed().receive(body, headers, (method, peer, url), now, on_loop=False)
         return self._handlers.run(call.wait())
 
     async def handle_async(
@@ -87,10 +88,11 @@ class Receiver:
         *,
         method: str | None = None,
         peer: str | None = None,
+        url: str | None = None,
         now: Time | None = None,
     ) -> Outcome:
         """Do as `handle` does, without blocking the loop. Cancelling it spares the handler."""
-        call = self._timed().receive(body, headers, method, peer, now, on_loop=True)
+        call = self._timed().receive(body, headers, (method, peer, url), now, on_loop=True)
 
         async def receive() -> Outcome:
             return await self._handlers.run_async(await result(call))

@@ -27,8 +27,11 @@ Code: TypeAlias = Literal[
     "processed",
     "queued",
     "ignored",
+    "handshake",
 ]
 Scheme: TypeAlias = Literal["plugin", "automation"]
+ProviderScheme: TypeAlias = Literal["twilio", "telnyx", "bandwidth", "meta", "stripe"]
+Result: TypeAlias = int | Literal["timeout", "network_error", "blocked_address", "body_too_large"]
 Secrets: TypeAlias = str | bytes | Secret | Sequence[str | bytes | Secret]
 Body: TypeAlias = bytes | bytearray | memoryview | str
 Time: TypeAlias = float | datetime
@@ -42,15 +45,22 @@ class HasItems(Protocol):
 Headers: TypeAlias = HasItems | Iterable[Sequence[Any]]
 
 
-class VerifierOptions(TypedDict, total=False):
-    scheme: Scheme
+class Limits(TypedDict, total=False):
     tolerance: Duration
     max_body_bytes: int
     rotating_until: Time | None
+
+
+class VerifierOptions(Limits, total=False):
+    scheme: Scheme
     id_path: str | None
 
 
-class ReceiverOptions(VerifierOptions, total=False):
+class ReceiverOptions(Limits, total=False):
+    scheme: Scheme | ProviderScheme
+    id_path: str | None
+    public_url: str | None
+    verify_token: str | None
     allowed_source_ips: str | Sequence[str] | None
     trusted_proxies: str | Sequence[str] | None
     check_user_agent: bool
@@ -86,6 +96,16 @@ class Health(NamedTuple):
     """Events that the inbox gave up on."""
     warnings: list[str]
     """Ways in which the store, as it is set up, could forget something."""
+
+
+class Decision(NamedTuple):
+    """What a sender does after an attempt."""
+
+    action: Literal["delivered", "retry", "dead_letter"]
+    delay: float | None
+    """For a retry, the seconds to wait first."""
+    reason: str | None
+    """For a dead letter, why."""
 
 
 class DeadLetter(NamedTuple):

@@ -7,8 +7,8 @@ module RolChat
       def call(env)
         source = [env["REQUEST_METHOD"], env["REMOTE_ADDR"], true]
         outcome = receive(body_of(env), env, source, nil)
-        headers = @http["responseHeaders"].merge("content-length" => outcome.code.bytesize.to_s)
-        [outcome.status, headers, env["REQUEST_METHOD"] == "HEAD" ? [] : [outcome.code]]
+        headers = outcome.headers.merge("content-length" => outcome.body.bytesize.to_s)
+        [outcome.status, headers, env["REQUEST_METHOD"] == "HEAD" ? [] : [outcome.body]]
       end
 
       private

@@ -14,7 +14,7 @@ module RolChat
         @native = Native::Receiver.new(Wire.config(secrets, options, name:, store:))
         @verifier = @native.verifier
         @handlers = Handlers.new(logger, on_outcome)
-        @http = ask(http: nil)
+        @max_body_bytes = ask(http: nil)["maxBodyBytes"]
       end
 
       # Sets the handler for a type of event, or with "*" for all the rest. If it raises, the event is
@@ -33,7 +33,7 @@ module RolChat
       end
 
       # The largest body that is accepted.
-      def max_body_bytes = @http["maxBodyBytes"]
+      attr_reader :max_body_bytes
 
       private
 

@@ -2,9 +2,9 @@
 
 module RolChat
   module Webhooks
-    # What became of a delivery. Answer with `status`, and put only `code` in the response.
+    # What became of a delivery. Answer with `status`, `headers` and `body`.
     Outcome = Struct.new(:status, :code, :hint, :event_id, :event_type, :skew, :secret_index,
-                         :store_time, :handler_time)
+                         :store_time, :handler_time, :headers, :body)
 
     # Why a request fails. There are no causes if it verifies.
     Explanation = Struct.new(:causes, :hint)

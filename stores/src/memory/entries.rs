@@ -1,21 +1,19 @@
 //! Entries in memory, indexed by when they expire.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use rolchat_webhooks_core::{Admission, Entry, Found};
 
-/// About what the two maps and the allocator add to an entry's text.
-const OVERHEAD: usize = 200;
+use super::order::{Order, Place};
 
-/// When an entry expires, and a serial number that makes that unique.
-type Expiry = (u64, u64);
+/// About what the two maps and the allocator add to an entry's text.
+const OVERHEAD: usize = 232;
 
 #[derive(Default)]
 pub(super) struct Entries {
-    values: HashMap<Arc<str>, (Box<str>, Expiry)>,
-    expiries: BTreeMap<Expiry, Arc<str>>,
-    serial: u64,
+    values: HashMap<Arc<str>, (Box<str>, Place)>,
+    expiries: Order,
     bytes: usize,
 }
 
@@ -37,24 +35,21 @@ impl Entries {
 
     pub(super) fn put(&mut self, entry: &Entry, now: u64) {
         let key = self.remove(&entry.key).unwrap_or_else(|| entry.key.as_str().into());
-        self.serial += 1;
         self.bytes += OVERHEAD + key.len() + entry.value.len();
-        let expiry = (now.saturating_add(entry.ttl_ms), self.serial);
-        self.expiries.insert(expiry, key.clone());
+        let expiry = self.expiries.add_at(now.saturating_add(entry.ttl_ms), key.clone());
         self.values.insert(key, (entry.value.as_str().into(), expiry));
     }
 
     pub(super) fn remove(&mut self, key: &str) -> Option<Arc<str>> {
         let (value, expiry) = self.values.remove(key)?;
         self.bytes -= OVERHEAD + key.len() + value.len();
-        self.expiries.remove(&expiry)
+        self.expiries.remove(&expiry);
+        Some(expiry.2)
     }
 
     pub(super) fn expire(&mut self, now: u64) {
-        while let Some((_, key)) =
-            self.expiries.first_key_value().filter(|((end, _), _)| *end <= now)
-        {
-            self.remove(&key.clone());
+        while let Some(key) = self.expiries.due(now) {
+            self.remove(&key);
         }
     }
 

@@ -4,6 +4,7 @@
 //! would be to handle it twice.
 
 mod entries;
+mod order;
 mod queue;
 
 use std::collections::HashMap;

@@ -1,8 +1,6 @@
 //! Queues in memory.
 
-use std::collections::{BTreeMap, HashMap};
-use std::ops::Bound;
-use std::sync::Arc;
+use std::collections::HashMap;
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -11,27 +9,25 @@ use rolchat_webhooks_core::{
 };
 
 use super::Memory;
+use super::order::{Order, Place};
 
 /// About what the maps and the allocator add to a job's payload.
 const OVERHEAD: usize = 400;
 
-/// When a job is due, and a serial number that keeps the order of arrival.
-type Due = (u64, u64);
-
 #[derive(Default)]
 pub(super) struct Jobs {
     pending: HashMap<String, Pending>,
-    due: BTreeMap<Due, Arc<str>>,
+    due: Order,
     owners: HashMap<String, String>,
-    dead: BTreeMap<String, Buried>,
-    serial: u64,
+    dead: HashMap<String, (Buried, Place)>,
+    dead_by_name: Order,
     bytes: usize,
 }
 
 struct Pending {
     job: Taken,
     owner: Option<String>,
-    due: Due,
+    due: Place,
     since: u64,
 }
 
@@ -48,9 +44,7 @@ impl Jobs {
     }
 
     fn schedule(&mut self, job: Taken, owner: Option<&String>, due_at: u64, since: u64) {
-        self.serial += 1;
-        let due = (due_at, self.serial);
-        self.due.insert(due, job.key.as_str().into());
+        let due = self.due.add_at(due_at, job.key.as_str().into());
         if let Some(owner) = owner {
             self.owners.insert(owner.clone(), job.key.clone());
         }
@@ -84,7 +78,10 @@ impl Jobs {
     }
 
     fn exhume(&mut self, key: &str) -> Option<Bytes> {
-        self.dead.remove(key).map(|job| job.payload).inspect(|payload| self.bytes -= payload.len())
+        let (job, place) = self.dead.remove(key)?;
+        self.dead_by_name.remove(&place);
+        self.bytes -= job.payload.len();
+        Some(job.payload)
     }
 }
 
@@ -110,9 +107,8 @@ impl Queue for Memory {
 
     async fn take(&self, lease: &Lease) -> StoreResult<Option<Taken>> {
         Ok(self.with_jobs(&lease.queue, |jobs, now| {
-            let first = jobs.due.first_key_value().filter(|((due_at, _), _)| *due_at <= now);
-            let key =
-                jobs.owners.get(&lease.owner).cloned().or(first.map(|(_, key)| key.to_string()))?;
+            let first = || jobs.due.due(now).map(|key| String::from(&*key));
+            let key = jobs.owners.get(&lease.owner).cloned().or_else(first)?;
             jobs.lease(&key, lease, now)
         }))
     }
@@ -147,7 +143,8 @@ impl Queue for Memory {
                             reason: reason.clone(),
                             died_at_ms: now,
                         };
-                        jobs.dead.insert(job.key.clone(), job);
+                        let place = jobs.dead_by_name.add_name(&job.key);
+                        jobs.dead.insert(job.key.clone(), (job, place));
                     }
                 }
             }
@@ -157,8 +154,8 @@ impl Queue for Memory {
 
     async fn dead(&self, queue: &str, after: &str, limit: u32) -> StoreResult<Vec<Buried>> {
         Ok(self.with_jobs(queue, |jobs, _| {
-            let later = jobs.dead.range::<str, _>((Bound::Excluded(after), Bound::Unbounded));
-            later.take(limit as usize).map(|(_, job)| job.clone()).collect()
+            let later = jobs.dead_by_name.names_after(after).filter_map(|key| jobs.dead.get(key));
+            later.take(limit as usize).map(|(job, _)| job.clone()).collect()
         }))
     }
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import TYPE_CHECKING, Any
 
-from .._core import BODY_WAIT, RESPONSE_HEADERS
+from .._core import BODY_WAIT
 
 if TYPE_CHECKING:
     from .._receiver import Receiver
@@ -12,8 +12,6 @@ if TYPE_CHECKING:
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
-
-_HEADERS = [(name.encode(), value.encode()) for name, value in RESPONSE_HEADERS]
 
 
 class App:
@@ -28,11 +26,20 @@ class App:
         body = await _read(receive, self._receiver.max_body_bytes)
         peer = scope["client"][0] if scope.get("client") else None
         outcome = await self._receiver.handle_async(
-            body, scope["headers"], method=scope["method"], peer=peer
+            body, scope["headers"], method=scope["method"], peer=peer, url=_url(scope)
         )
-        headers = [*_HEADERS, (b"content-length", b"%d" % len(outcome.code))]
+        answer = outcome.body.encode()
+        fields = outcome.headers | {"content-length": str(len(answer))}
+        headers = [(name.encode(), value.encode()) for name, value in fields.items()]
         await send({"type": "http.response.start", "status": outcome.status, "headers": headers})
-        await send({"type": "http.response.body", "body": outcome.code.encode()})
+        await send({"type": "http.response.body", "body": answer})
+
+
+def _url(scope: Message) -> str:
+    path: bytes = scope.get("raw_path") or scope.get("path", "").encode()
+    query = scope.get("query_string")
+    # Some servers leave the query in the raw path.
+    return (path.partition(b"?")[0] + (b"?" + query if query else b"")).decode("latin-1")
 
 
 async def _read(receive: Receive, limit: int) -> bytes | None:

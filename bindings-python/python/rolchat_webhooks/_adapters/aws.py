@@ -3,8 +3,7 @@
 import base64
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
-
-from .._core import RESPONSE_HEADERS
+from urllib.parse import urlencode
 
 if TYPE_CHECKING:
     from .._receiver import Receiver
@@ -21,15 +20,30 @@ def respond(receiver: "Receiver", event: Mapping[str, Any]) -> dict[str, Any]:
         event.get("multiValueHeaders") or event.get("headers") or {},
         method=event.get("httpMethod") or http.get("method"),
         peer=http.get("sourceIp"),
+        url=_url(event, context),
     )
     response: dict[str, Any] = {
         "statusCode": outcome.status,
-        "body": outcome.code,
+        "body": outcome.body,
         "isBase64Encoded": False,
     }
     # API Gateway refuses this field, and a load balancer wants it.
     if "elb" in context:
         response["statusDescription"] = f"{outcome.status} {outcome.code}"
     if "multiValueHeaders" in event:
-        return response | {"multiValueHeaders": {name: [value] for name, value in RESPONSE_HEADERS}}
-    return response | {"headers": dict(RESPONSE_HEADERS)}
+        return response | {
+            "multiValueHeaders": {name: [value] for name, value in outcome.headers.items()}
+        }
+    return response | {"headers": outcome.headers}
+
+
+def _url(event: Mapping[str, Any], context: Mapping[str, Any]) -> str:
+    path: str = event.get("rawPath") or context.get("path") or event.get("path") or ""
+    query = event.get("rawQueryString")
+    if query is None:
+        fields = (
+            event.get("multiValueQueryStringParameters") or event.get("queryStringParameters") or {}
+        )
+        # A load balancer leaves them escaped.
+        query = urlencode(fields, doseq=True, safe="%+" if "elb" in context else "")
+    return f"{path}?{query}" if query else path

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 
-from .._core import RESPONSE_HEADERS, Outcome
+from .._core import Outcome
 from . import wsgi
 
 if TYPE_CHECKING:
@@ -57,4 +57,4 @@ def _read(request: HttpRequest, limit: int) -> bytes | None:
 
 
 def _response(outcome: Outcome) -> HttpResponse:
-    return HttpResponse(outcome.code, status=outcome.status, headers=dict(RESPONSE_HEADERS))
+    return HttpResponse(outcome.body, status=outcome.status, headers=outcome.headers)

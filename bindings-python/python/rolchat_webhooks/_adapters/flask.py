@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from flask import Response, request
 
-from .._core import RESPONSE_HEADERS
 from . import wsgi
 
 if TYPE_CHECKING:
@@ -20,10 +19,10 @@ def view(receiver: "Receiver", endpoint: str) -> Callable[[], Response]:
         if body is None and not _is_spent():
             body = wsgi.read(request.environ, receiver.max_body_bytes)
         outcome = wsgi.handle(receiver, body, request.environ)
-        return Response(outcome.code, outcome.status, RESPONSE_HEADERS)
+        return Response(outcome.body, outcome.status, outcome.headers)
 
     respond.__name__ = endpoint
-    vars(respond).update(methods=["POST"], provide_automatic_options=False)
+    vars(respond).update(methods=["GET", "POST"], provide_automatic_options=False)
     return respond
 
 

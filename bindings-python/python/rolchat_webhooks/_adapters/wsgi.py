@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
-from .._core import RESPONSE_HEADERS, Outcome
+from .._core import Outcome
 
 if TYPE_CHECKING:
     from .._receiver import Receiver
@@ -17,8 +18,9 @@ def app(receiver: "Receiver") -> App:
     def rolchat_webhook(environ: Environ, start_response: Callable[..., object]) -> list[bytes]:
         outcome = handle(receiver, read(environ, receiver.max_body_bytes), environ)
         status = f"{outcome.status} {HTTPStatus(outcome.status).phrase}"
-        start_response(status, [*RESPONSE_HEADERS, ("content-length", str(len(outcome.code)))])
-        return [outcome.code.encode()]
+        body = outcome.body.encode()
+        start_response(status, [*outcome.headers.items(), ("content-length", str(len(body)))])
+        return [body]
 
     return rolchat_webhook
 
@@ -36,7 +38,16 @@ def headers(environ: Environ) -> dict[str, Any]:
 
 
 def source(environ: Environ) -> dict[str, Any]:
-    return {"method": environ["REQUEST_METHOD"], "peer": environ.get("REMOTE_ADDR")}
+    url = environ.get("RAW_URI") or environ.get("REQUEST_URI") or _rebuilt_url(environ)
+    return {"method": environ["REQUEST_METHOD"], "peer": environ.get("REMOTE_ADDR"), "url": url}
+
+
+def _rebuilt_url(environ: Environ) -> str:
+    path, query = (
+        environ.get("SCRIPT_NAME", "") + environ.get("PATH_INFO", ""),
+        environ.get("QUERY_STRING"),
+    )
+    return quote(path, "/:@!$&'()*+,;=", "latin-1", "replace") + (f"?{query}" if query else "")
 
 
 def read(environ: Environ, limit: int) -> bytes | None:

@@ -1,0 +1,139 @@
+import { type Body, bytesOf } from "./body.js";
+import { type CoreProvider, core } from "./core.js";
+import { type Event, LazyEvent } from "./event.js";
+import { gather, type HeaderSource, pack } from "./headers.js";
+import {
+  configJson,
+  optionsObject,
+  type ProviderScheme,
+  type Secrets,
+  type Source,
+  seconds,
+  type Time,
+  type VerifierOptions,
+} from "./options.js";
+import { VerificationError } from "./outcome.js";
+
+export type ProviderOptions = Omit<VerifierOptions, "scheme" | "idPath">;
+
+/** The data of every normalised event. */
+export interface ProviderData {
+  provider: ProviderScheme;
+  /** The provider's own item. */
+  original: unknown;
+  /** Meta only: what it says about the item outside the item. */
+  context?: { account_id: unknown; time: unknown; metadata: unknown; contact: unknown };
+}
+
+/** The data of "message.received" and "message.status". */
+export interface MessageData extends ProviderData {
+  message_id: string | null;
+  sender: string | null;
+  recipients: string[];
+  text: string | null;
+  media: { url: string | null; id: string | null; content_type: string | null }[];
+  status: string;
+  error: { code: string; message: string | null } | null;
+}
+
+/** Proof that a request came from the provider. It shares the body's bytes, so leave those alone. */
+export interface ProviderRequest {
+  readonly raw: Uint8Array;
+  /** The whole body to answer with, if this is Meta's handshake. */
+  readonly challenge: string | null;
+  /** Makes one RolChat event for each item, or throws a `VerificationError` if that cannot be. */
+  normalize(): Event<ProviderData & Partial<MessageData>>[];
+}
+
+/** Authenticates one provider's requests. It does not stop replays; a `Receiver` does. */
+export abstract class Provider {
+  readonly #core: CoreProvider;
+  readonly #limit: number;
+
+  protected constructor(scheme: ProviderScheme, options: ProviderOptions) {
+    this.#core = new (core().Provider)(configJson({ ...optionsObject(options), scheme }));
+    this.#limit = this.#core.maxBodyBytes();
+  }
+
+  /** Checks a request, or throws a `VerificationError`. Twilio, and any GET, need the `url`. */
+  verify(
+    body: Body,
+    headers: HeaderSource,
+    options?: Omit<Source, "peer"> & { now?: Time | undefined },
+  ): ProviderRequest {
+    const raw = bytesOf(body, this.#limit) as Uint8Array;
+    const [request, now] = [pack(gather(headers), options), seconds(options?.now)];
+    const challenge = this.#core.verify(raw, request, now);
+    if (challenge !== null && typeof challenge === "object")
+      throw new VerificationError(challenge.outcome);
+    return new Verified(raw, challenge, () =>
+      challenge === null ? this.#core.normalize(raw, request, now) : [],
+    );
+  }
+
+  /** Replaces the secrets and `rotatingUntil` together, while requests go on. */
+  setSecrets(secrets: Secrets, options?: { rotatingUntil?: Time | undefined }): void {
+    this.#core.setSecrets(configJson({ ...options, secrets }));
+  }
+}
+
+class Verified implements ProviderRequest {
+  readonly #raw: Uint8Array;
+  readonly #events: () => ReturnType<CoreProvider["normalize"]>;
+  readonly challenge: string | null;
+
+  constructor(
+    raw: Uint8Array,
+    challenge: string | null,
+    events: () => ReturnType<CoreProvider["normalize"]>,
+  ) {
+    this.#raw = raw;
+    this.#events = events;
+    this.challenge = challenge;
+  }
+
+  get raw(): Uint8Array {
+    return this.#raw;
+  }
+
+  normalize(): Event<ProviderData>[] {
+    const events = this.#events();
+    if ("outcome" in events) throw new VerificationError(events.outcome);
+    return events.map(([envelope, raw]) => new LazyEvent(envelope, raw) as Event<ProviderData>);
+  }
+}
+
+/** Takes the auth token or a shared key, and behind a proxy the URL that Twilio was given. */
+export class Twilio extends Provider {
+  constructor(options: ProviderOptions & { publicUrl?: string | undefined }) {
+    super("twilio", options);
+  }
+}
+
+/** Takes the account's public key. */
+export class Telnyx extends Provider {
+  constructor(options: ProviderOptions) {
+    super("telnyx", options);
+  }
+}
+
+/** Takes "user:password". */
+export class Bandwidth extends Provider {
+  constructor(options: ProviderOptions) {
+    super("bandwidth", options);
+  }
+}
+
+/** Takes the app secret, and for the handshake the verify token. */
+export class Meta extends Provider {
+  constructor(options: ProviderOptions & { verifyToken?: string | undefined }) {
+    super("meta", options);
+  }
+}
+
+/** Takes the endpoint's secret, with its whsec_. */
+export class Stripe extends Provider {
+  constructor(options: ProviderOptions) {
+    super("stripe", options);
+  }
+}

@@ -1,0 +1,36 @@
+//! Other companies' webhooks.
+
+use rolchat_webhooks_bridge as bridge;
+use wasm_bindgen::prelude::*;
+
+use crate::{Result, thrown, value};
+
+#[wasm_bindgen]
+pub struct Provider(bridge::Provider);
+
+#[wasm_bindgen]
+impl Provider {
+    #[wasm_bindgen(constructor)]
+    pub fn new(config: String) -> Result<Self> {
+        bridge::Provider::new(config).map(Self).map_err(thrown)
+    }
+
+    #[wasm_bindgen(js_name = maxBodyBytes)]
+    #[must_use]
+    pub fn max_body_bytes(&self) -> u32 {
+        self.0.max_body_bytes()
+    }
+
+    pub fn verify(&self, body: Option<Vec<u8>>, request: &str, now: f64) -> Result<JsValue> {
+        value(self.0.verify(body.as_deref(), request, now))
+    }
+
+    pub fn normalize(&self, body: &[u8], request: &str, now: f64) -> Result<JsValue> {
+        value(self.0.normalize(body, request, now))
+    }
+
+    #[wasm_bindgen(js_name = setSecrets)]
+    pub fn set_secrets(&self, config: String) -> Result<()> {
+        self.0.set_secrets(config).map_err(thrown)
+    }
+}

@@ -1,0 +1,156 @@
+//! The shape of a normalised event.
+
+use std::time::{Duration, SystemTime};
+
+use bytes::Bytes;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use sha2::{Digest as _, Sha256};
+
+use super::Name;
+use super::node::Node;
+use crate::{Envelope, Event, Rejection};
+
+/// Ten times Meta's largest batch. Each event is far larger than the least that an item can be.
+const MAX_ITEMS: usize = 10_000;
+
+/// One thing that happened, as its provider tells it.
+#[derive(Default)]
+pub(super) struct Item<'a> {
+    /// What the provider knows it by. If a part is missing, a digest of `original` stands in.
+    pub(super) id: Vec<Option<String>>,
+    /// The provider's type, for an item that is no message.
+    pub(super) kind: Option<String>,
+    /// A time as text, or in Unix seconds.
+    pub(super) time: Option<String>,
+    pub(super) message: Option<Message>,
+    /// What the provider says about it outside the item.
+    pub(super) context: Option<Context<'a>>,
+    pub(super) original: Node<'a>,
+}
+
+/// A message that came in, or news of one that went out.
+#[derive(Serialize)]
+pub(super) struct Message {
+    #[serde(rename = "message_id")]
+    pub(super) id: Option<String>,
+    pub(super) sender: Option<String>,
+    pub(super) recipients: Vec<String>,
+    pub(super) text: Option<String>,
+    pub(super) media: Vec<Media>,
+    pub(super) status: String,
+    pub(super) error: Option<Fault>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Media {
+    pub(super) url: Option<String>,
+    pub(super) id: Option<String>,
+    pub(super) content_type: Option<String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Fault {
+    pub(super) code: String,
+    pub(super) message: Option<String>,
+}
+
+/// Meta's. A reply needs the id of the phone number, which is in `metadata`.
+#[derive(Serialize)]
+pub(super) struct Context<'a> {
+    pub(super) account_id: Option<&'a RawValue>,
+    pub(super) time: Option<&'a RawValue>,
+    pub(super) metadata: Option<&'a RawValue>,
+    pub(super) contact: Option<&'a RawValue>,
+}
+
+/// The status of a message that came in.
+pub(super) const RECEIVED: &str = "received";
+
+/// Every provider's word for a status, as one of a few. Any other is kept.
+pub(super) fn status(word: &str) -> String {
+    match word {
+        "accepted" | "scheduled" => "queued",
+        "undelivered" | "sending_failed" | "delivery_failed" => "failed",
+        "delivery_unconfirmed" => "unconfirmed",
+        other => other,
+    }
+    .into()
+}
+
+/// The events of one request.
+pub(super) struct Items {
+    provider: Name,
+    timestamp: u64,
+    /// Context is repeated for each item, so the whole could otherwise grow as a square.
+    bytes_left: usize,
+    pub(super) events: Vec<Event<Bytes>>,
+}
+
+#[derive(Serialize)]
+struct Head<'a> {
+    id: &'a str,
+    r#type: &'a str,
+    occurred_at: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Payload<'a> {
+    provider: &'static str,
+    #[serde(flatten)]
+    message: Option<Message>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    context: Option<Context<'a>>,
+    original: Option<&'a RawValue>,
+}
+
+impl Items {
+    pub(super) fn new(provider: Name, timestamp: u64, body_bytes: usize) -> Self {
+        let bytes_left = body_bytes.saturating_mul(8).saturating_add(MAX_ITEMS << 10);
+        Self { provider, timestamp, bytes_left, events: Vec::new() }
+    }
+
+    pub(super) fn push(&mut self, item: Item<'_>) -> Result<(), Rejection> {
+        let Item { id, kind, time, message, context, original } = item;
+        let kind = match &message {
+            Some(message) if message.status == RECEIVED => "message.received".into(),
+            Some(_) => "message.status".into(),
+            None => kind.unwrap_or_else(|| "unknown".into()),
+        };
+        let provider = self.provider.as_str();
+        let data = json(&Payload { provider, message, context, original: original.0 });
+        let id = match id.into_iter().collect::<Option<Vec<_>>>() {
+            Some(parts) if !parts.is_empty() => format!("{provider}:{}", parts.join(":")),
+            _ => format!("{provider}:#{}", hex::encode(Sha256::digest(&data))),
+        };
+        let occurred_at = time.map(rfc3339);
+
+        let mut raw = json(&Head { id: &id, r#type: &kind, occurred_at: occurred_at.as_deref() });
+        raw.pop();
+        raw.extend(br#","data":"#);
+        let data_span = Some((raw.len(), raw.len() + data.len()));
+        raw.extend(data);
+        raw.push(b'}');
+
+        let left = self.bytes_left.checked_sub(raw.len()).filter(|_| self.events.len() < MAX_ITEMS);
+        self.bytes_left =
+            left.ok_or(Rejection::TooMany { what: "items", limit: self.events.len() })?;
+        let envelope =
+            Envelope { id, kind, occurred_at, timestamp: self.timestamp, attempt: None, data_span };
+        self.events.push(Event { envelope, raw: raw.into() });
+        Ok(())
+    }
+}
+
+fn json(value: &impl Serialize) -> Vec<u8> {
+    // It could fail only for a map whose keys are not text.
+    serde_json::to_vec(value).unwrap_or_default()
+}
+
+/// Unix seconds as a date. Any other text is one already.
+fn rfc3339(time: String) -> String {
+    time.parse::<u32>().map_or(time, |seconds| {
+        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.into());
+        humantime::format_rfc3339_seconds(time).to_string()
+    })
+}
