@@ -40,7 +40,7 @@ demo:
 
 test: dist build
 	$(RUN) cargo test --locked
-	$(RUN) cargo test --locked -p rolchat-webhooks-c
+	$(RUN) cargo test --locked -p rolchat-webhooks-c -p rolchat-webhooks-gateway
 	$(RUN) node --test bindings-node/test/*.test.mjs
 	$(RUN) pytest -m "not debian"
 
@@ -115,6 +115,8 @@ header: $(TOOLS)
 	$(RUN) REWRITE_HEADER=1 cargo test -p rolchat-webhooks-c --test header
 
 build: .venv/.ready $(NODE_MODULES)
+	$(RUN) cargo build -q --locked --profile $(PROFILE) -p rolchat-webhooks-cli
+	mkdir -p target/bin && install target/$(subst dev,debug,$(PROFILE))/rolchat-webhooks target/bin
 	$(RUN) bindings-c/install.sh target/c
 	cksum < target/c/lib/librolchat_webhooks_c.a | cut -d' ' -f1 > target/c/checksum
 	$(RUN) ruby bindings-ruby/build.rb

@@ -2,7 +2,7 @@
 
 import sys
 
-from . import growth, languages, providers, receive, verify
+from . import gateway, growth, languages, providers, receive, verify
 
 SECTIONS = {
     "verify": verify.main,
@@ -10,6 +10,7 @@ SECTIONS = {
     "providers": providers.main,
     "receive": receive.main,
     "growth": growth.main,
+    "gateway": gateway.main,
 }
 
 for name in sys.argv[1:] or SECTIONS:

@@ -8,10 +8,25 @@ import (
 // appendHeaders writes headers as they are on the wire. The core picks those that it reads.
 func appendHeaders(block []byte, header http.Header) []byte {
 	for name, values := range header {
-		for _, value := range values {
-			block = append(append(block, oneLine(name)...), ':')
-			block = append(append(block, oneLine(value)...), '\n')
-		}
+		block = appendHeader(block, oneLine(name), values)
+	}
+	return block
+}
+
+// appendNamed writes only these, since walking the map takes as long as hashing a small body. If the
+// first two are not under their canonical names, it writes all.
+func appendNamed(block []byte, header http.Header, names *[3]string) []byte {
+	first, second := header[names[0]], header[names[1]]
+	if first == nil || second == nil {
+		return appendHeaders(block, header)
+	}
+	block = appendHeader(appendHeader(block, names[0], first), names[1], second)
+	return appendHeader(block, names[2], header[names[2]])
+}
+
+func appendHeader(block []byte, name string, values []string) []byte {
+	for _, value := range values {
+		block = append(append(append(append(block, name...), ':'), oneLine(value)...), '\n')
 	}
 	return block
 }

@@ -138,6 +138,11 @@ func (v *nativeVerifier) verify(r request) (int64, *reply, error) {
 	return int64(timestamp), refusal, err
 }
 
+func (v *nativeVerifier) headersRead() (*reply, error) {
+	defer runtime.KeepAlive(v)
+	return take(C.rolchat_headers_read(v.p))
+}
+
 func (v *nativeVerifier) readEvent(r request) (*reply, error) {
 	defer runtime.KeepAlive(v)
 	return take(C.rolchat_danger_read_event(v.p, r.lent()))

@@ -7,7 +7,10 @@ import (
 )
 
 // A Verifier checks freshness and the signature, with no store. It does not stop replays.
-type Verifier struct{ verifying }
+type Verifier struct {
+	verifying
+	reads [3]string
+}
 
 // verifying is what a Verifier and a Receiver both do with their secrets.
 type verifying struct {
@@ -17,9 +20,10 @@ type verifying struct {
 
 // A Delivery is proof that a request was fresh and genuine.
 type Delivery struct {
-	verifier     *nativeVerifier
-	raw, headers []byte
-	timestamp    int64
+	verifier  *nativeVerifier
+	raw       []byte
+	header    http.Header
+	timestamp int64
 }
 
 // An Explanation says why a request fails. There are no causes if it verifies.
@@ -34,12 +38,16 @@ func NewVerifier(config Config) (*Verifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Verifier{verifying{native, config.Now}}, nil
+	reads, err := decode[[3]string](native.headersRead())
+	for i, name := range reads {
+		reads[i] = http.CanonicalHeaderKey(name)
+	}
+	return &Verifier{verifying{native, config.Now}, reads}, err
 }
 
 // Verify takes the raw body. A request that fails gives a *VerificationError.
 func (v *Verifier) Verify(body []byte, header http.Header) (Delivery, error) {
-	given := v.request(body, header)
+	given := request{body: present(body), headers: appendNamed(make([]byte, 0, 256), header, &v.reads), now: v.clock.now()}
 	timestamp, refusal, err := v.verifier.verify(given)
 	if refusal != nil {
 		err = rejection(refusal)
@@ -47,7 +55,7 @@ func (v *Verifier) Verify(body []byte, header http.Header) (Delivery, error) {
 	if err != nil {
 		return Delivery{}, err
 	}
-	return Delivery{v.verifier, given.body, given.headers, timestamp}, nil
+	return Delivery{v.verifier, body, header, timestamp}, nil
 }
 
 // Explain says why a request fails verification. It is slow, and meant for debugging.
@@ -77,7 +85,7 @@ func (d Delivery) Event() (*Event, error) {
 	if d.verifier == nil {
 		return nil, fmt.Errorf("%w: this delivery was not verified", ErrInvalid)
 	}
-	read, err := d.verifier.readEvent(request{body: d.raw, headers: d.headers})
+	read, err := d.verifier.readEvent(request{body: d.raw, headers: appendHeaders(nil, d.header)})
 	if err == nil && read.isOutcome {
 		err = rejection(read)
 	}

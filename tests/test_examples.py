@@ -39,9 +39,9 @@ class TestExample(BlackBox):
     def spools(self, example):
         return example[1].endswith("/edge") or example[0].options["cwd"].name in ("php", "ruby")
 
-    def test_the_handler_gets_the_text_intact(self, example, send):
+    def test_the_handler_gets_the_text_intact(self, example, target):
         body = event(subject="Café 😀")
-        assert send(body) == (200, "processed")
+        assert post(target[0], body, sign(body), path=target[1]) == (200, "processed")
         said = json.loads(body)["id"]
         lines = until(lambda: [x for x in example[0].log.read_text().splitlines() if said in x])
         assert "Café 😀" in lines[0]

@@ -8,7 +8,7 @@ import pytest
 
 from tests.harness.apps import ROOT, running
 from tests.harness.deliveries import SECRET, delivery, post
-from tests.harness.servers import until
+from tests.harness.servers import free_port, until
 from tests.harness.system import SYSTEM, run
 
 
@@ -91,3 +91,14 @@ def test_php(tmp_path, redis):
     # The project has no other dependency, so it needs no registry.
     (tmp_path / "composer.json").write_text('{"repositories": {"packagist.org": false}}')
     check_serving(tmp_path, save_sample("PHP", tmp_path), install("PHP", tmp_path), redis)
+
+
+@pytest.mark.parametrize(
+    ("page", "heading"), [("gateway.md", "The gateway"), ("command.md", "Trying it")]
+)
+def test_the_commands_walks_through(page, heading, tmp_path):
+    script = f"set -e\n{blocks(section(page, heading))}\necho finished; wait"
+    with running(tmp_path, script, GATEWAY_PORT=str(free_port())) as app:
+        until(lambda: app.process.poll() is not None or "finished" in app.log.read_text())
+        assert app.process.poll() is None
+        until(lambda: '"conversation.created" {' in app.log.read_text())

@@ -98,6 +98,12 @@ def test_npm_installs_from_git_and_says_what_it_left_out(git_url, tmp_path):
     assert ("rustup target add" in (dist / "index.workerd.mjs").read_text()) != has_target
 
 
+def test_the_command_installs_from_git(git_url, tmp_path):
+    flags = ["--locked", "--debug", "--root", tmp_path, "--git", git_url.removeprefix("git+")]
+    run("cargo", "install", *flags, "rolchat-webhooks-cli", cwd=tmp_path)
+    assert run(tmp_path / "bin/rolchat-webhooks", "--version").split()[1] == __version__
+
+
 def test_the_node_tests_pass_on_the_systems_node():
     run("node", "--test", "bindings-node/test/node.test.mjs", cwd=ROOT)
 

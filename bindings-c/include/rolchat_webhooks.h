@@ -150,6 +150,10 @@ struct RolchatReply *rolchat_verify(const struct RolchatVerifier *verifier,
                                     struct RolchatRequest request,
                                     uint64_t *timestamp);
 
+// Gives a JSON list of the only three headers that `rolchat_verify` reads, for a caller that pays
+// for each one that it passes. A genuine request has the first two.
+struct RolchatReply *rolchat_headers_read(const struct RolchatVerifier *verifier);
+
 // Gives the envelope of a request that `rolchat_verify` has passed, or an outcome if it has none.
 // It checks no signature itself.
 struct RolchatReply *rolchat_danger_read_event(const struct RolchatVerifier *verifier,

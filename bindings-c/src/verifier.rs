@@ -34,6 +34,13 @@ pub unsafe extern "C" fn rolchat_verify(
     })
 }
 
+/// Gives a JSON list of the only three headers that `rolchat_verify` reads, for a caller that pays
+/// for each one that it passes. A genuine request has the first two.
+#[unsafe(no_mangle)]
+pub extern "C" fn rolchat_headers_read(verifier: Option<&Verifier>) -> Option<Box<Reply>> {
+    always(|| Ok(given(verifier)?.0.headers_read()))
+}
+
 /// Gives the envelope of a request that `rolchat_verify` has passed, or an outcome if it has none.
 /// It checks no signature itself.
 #[unsafe(no_mangle)]

@@ -38,6 +38,7 @@ static void verify_and_sign(RolchatRequest request) {
   expect(rolchat_verifier_new(config("", "", "inline"), NULL), ROLCHAT_KIND_INVALID, "NULL");
   expect(rolchat_verify(NULL, request, NULL), ROLCHAT_KIND_INVALID, "NULL");
   assert(!rolchat_verifier_new(config("", "", "inline"), &verifier));
+  expect(rolchat_headers_read(verifier), ROLCHAT_KIND_VALUE, "X-RolChat-Timestamp");
   assert(!rolchat_verify(verifier, request, NULL));
   assert(!rolchat_verify(verifier, request, &timestamp) && timestamp == 1713615825);
   expect(rolchat_danger_read_event(verifier, request), ROLCHAT_KIND_VALUE, "\"dataSpan\":[32,42]");

@@ -13,7 +13,7 @@ use ext_php_rs::prelude::*;
 use ext_php_rs::types::{ZendHashTable, Zval};
 use ext_php_rs::zend::{ClassEntry, ce};
 use rolchat_webhooks_blocking::{self as blocking, Failure, Kind, Request};
-use rolchat_webhooks_core::Source;
+use rolchat_webhooks_core::{Header, Source};
 
 type Text<'a> = BinarySlice<'a, u8>;
 
@@ -58,7 +58,7 @@ impl Verifier {
         Ok(
             match self
                 .0
-                .verify(Request { now, ..request::read(body, headers, false) })
+                .verify(Request { now, ..request::read(body, headers, Header::for_verifying) })
                 .map_err(thrown)?
             {
                 Ok(timestamp) => timestamp.into_zval(false)?,
@@ -68,12 +68,12 @@ impl Verifier {
     }
 
     fn danger_read_event(&self, body: &Zval, headers: &ZendHashTable) -> Reply {
-        Reply(self.0.danger_read_event(request::read(body, headers, false)))
+        Reply(self.0.danger_read_event(request::read(body, headers, Header::for_verifying)))
     }
 
     fn explain(&self, body: &Zval, headers: &ZendHashTable, now: Option<f64>) -> PhpResult<Reply> {
         self.0
-            .explain(&Request { now, ..request::read(body, headers, false) })
+            .explain(&Request { now, ..request::read(body, headers, Header::for_verifying) })
             .map(Reply)
             .map_err(thrown)
     }
@@ -131,9 +131,10 @@ impl Receiver {
     ) -> PhpResult<Reply> {
         let [method, peer] =
             [method, peer].map(|text| text.map(|text| String::from_utf8_lossy(*text)));
+        let recognise = if is_cgi { Header::from_cgi_name } else { Header::from_name };
         let source = Source { method: method.as_deref(), peer: peer.as_deref(), url: None };
         self.0
-            .receive(Request { source, now, ..request::read(body, headers, is_cgi) })
+            .receive(Request { source, now, ..request::read(body, headers, recognise) })
             .map(Reply)
             .map_err(thrown)
     }

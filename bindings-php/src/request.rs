@@ -6,18 +6,38 @@ use rolchat_webhooks_core::{Header, Headers, Source};
 
 /// A body that is not a string is one that a framework has parsed.
 #[inline]
-pub(crate) fn read<'a>(body: &'a Zval, given: &ZendHashTable, is_cgi: bool) -> Request<'a> {
-    let recognise = if is_cgi { Header::from_cgi_name } else { Header::from_name };
-    let (mut headers, mut pairs) = (Headers::default(), given.iter());
-    // The usual iterator copies each name, and panics on one that is not UTF-8.
-    while let Some((name, value)) = pairs.next_zval() {
-        let Some(header) = bytes(&name).and_then(recognise) else { continue };
+pub(crate) fn read<'a>(
+    body: &'a Zval,
+    given: &ZendHashTable,
+    recognise: impl Fn(&[u8]) -> Option<Header>,
+) -> Request<'a> {
+    let mut headers = Headers::default();
+    for (name, value) in named(given) {
+        let Some(header) = recognise(name) else { continue };
         match value.dereference().array() {
             Some(values) => values.values().for_each(|value| add(&mut headers, header, value)),
             None => add(&mut headers, header, value),
         }
     }
     Request { body: bytes(body), headers, source: Source::default(), now: None }
+}
+
+/// The items whose keys are strings. The library's iterator makes four calls into PHP for each, which
+/// for a request's headers takes nearly as long as hashing its body.
+#[inline]
+#[expect(unsafe_code, reason = "reads the array's buckets")]
+fn named(array: &ZendHashTable) -> impl Iterator<Item = (&[u8], &Zval)> {
+    /// `HASH_FLAG_PACKED` and `HASH_FLAG_UNINITIALIZED`: the array is a list, or has no storage.
+    const HAS_NO_BUCKETS: u32 = 0b1100;
+    // SAFETY: any other array has `nNumUsed` buckets, which PHP cannot change while we run. A bucket
+    // that was deleted has the type 0, and any other has a live key or none.
+    unsafe {
+        let count = if array.u.flags & HAS_NO_BUCKETS == 0 { array.nNumUsed as usize } else { 0 };
+        (0..count)
+            .map(|at| &*array.__bindgen_anon_1.arData.add(at))
+            .filter(|bucket| bucket.val.u1.type_info != 0)
+            .filter_map(|bucket| Some((bucket.key.as_ref()?.as_bytes(), &bucket.val)))
+    }
 }
 
 #[inline]

@@ -8,7 +8,7 @@ mod request;
 use magnus::prelude::*;
 use magnus::{Error, ExceptionClass, RString, Ruby, Value, function, method};
 use rolchat_webhooks_blocking::{self as blocking, Failure, Kind};
-use rolchat_webhooks_core::Source;
+use rolchat_webhooks_core::{Header, Source};
 
 use crate::request::{Frozen, Given};
 
@@ -56,7 +56,7 @@ impl Verifier {
         headers: Value,
         now: Option<f64>,
     ) -> Result<Value> {
-        let Given { body, headers } = Given::read(ruby, body, headers, false)?;
+        let Given { body, headers } = Given::read(ruby, body, headers, Header::for_verifying)?;
         let request =
             blocking::Request { body: body.as_deref(), headers, source: Source::default(), now };
         Ok(match hashing(ruby, body.as_deref(), || this.0.verify(request))? {
@@ -66,7 +66,7 @@ impl Verifier {
     }
 
     fn danger_read_event(ruby: &Ruby, this: &Self, body: Value, headers: Value) -> Result<Reply> {
-        let Given { body, headers } = Given::read(ruby, body, headers, false)?;
+        let Given { body, headers } = Given::read(ruby, body, headers, Header::for_verifying)?;
         let request = blocking::Request { body: body.as_deref(), headers, ..Default::default() };
         hashing(ruby, body.as_deref(), || Ok(Reply(this.0.danger_read_event(request))))
     }
@@ -78,7 +78,7 @@ impl Verifier {
         headers: Value,
         now: Option<f64>,
     ) -> Result<Reply> {
-        let Given { body, headers } = Given::read(ruby, body, headers, false)?;
+        let Given { body, headers } = Given::read(ruby, body, headers, Header::for_verifying)?;
         let request =
             blocking::Request { body: body.as_deref(), headers, source: Source::default(), now };
         waiting(ruby, || this.0.explain(&request).map(Reply))
@@ -124,7 +124,8 @@ impl Receiver {
         (method, peer, is_cgi): (Option<String>, Option<String>, bool),
         now: Option<f64>,
     ) -> Result<Reply> {
-        let Given { body, headers } = Given::read(ruby, body, headers, is_cgi)?;
+        let recognise = if is_cgi { Header::from_cgi_name } else { Header::from_name };
+        let Given { body, headers } = Given::read(ruby, body, headers, recognise)?;
         let source = Source { method: method.as_deref(), peer: peer.as_deref(), url: None };
         let request = blocking::Request { body: body.as_deref(), headers, source, now };
         waiting(ruby, || this.0.receive(request).map(Reply))

@@ -24,7 +24,7 @@ impl Frozen {
     #[inline]
     pub(crate) fn new(string: RString) -> Self {
         // It shares the buffer rather than copy it.
-        let string = RString::new_frozen(string);
+        let string = if string.is_frozen() { string } else { RString::new_frozen(string) };
         // SAFETY: see above.
         Self { string, bytes: unsafe { string.as_slice() } }
     }
@@ -59,11 +59,10 @@ impl Given {
         ruby: &Ruby,
         body: Value,
         given: Value,
-        is_cgi: bool,
+        recognise: impl Fn(&[u8]) -> Option<Header>,
     ) -> Result<Self, Error> {
         let mut headers = Headers::default();
         let mut visit = |name: Value, value: Value| {
-            let recognise = if is_cgi { Header::from_cgi_name } else { Header::from_name };
             let header = match RString::from_value(name) {
                 // SAFETY: Ruby does not run while the bytes are borrowed.
                 Some(name) => recognise(unsafe { name.as_slice() }),
@@ -91,8 +90,9 @@ impl Given {
 #[inline]
 fn add(headers: &mut Headers, header: Header, value: Value) -> Result<(), Error> {
     let mut add_one = |value: Value| {
+        let text = RString::from_value(value).map_or_else(|| value.to_r_string(), Ok);
         // SAFETY: Ruby does not run while the bytes are borrowed.
-        value.to_r_string().map(|text| headers.add_bytes(header, unsafe { text.as_slice() }))
+        text.map(|text| headers.add_bytes(header, unsafe { text.as_slice() }))
     };
     match RArray::from_value(value) {
         Some(values) => values.into_iter().try_for_each(add_one),

@@ -20,14 +20,13 @@ impl Receiver {
         peer: Option<IpAddr>,
     ) -> Response<String> {
         let (head, body) = request.into_parts();
-        let (body, peer) =
-            (read(body, self.max_body_bytes()).await, peer.map(|peer| peer.to_string()));
-        let url = head.uri.to_string();
+        let (url, peer) = (head.uri.to_string(), peer.map(|peer| peer.to_string()));
         let source =
             Source { method: Some(head.method.as_str()), peer: peer.as_deref(), url: Some(&url) };
-        let outcome = self
-            .receive(body, head.headers.iter().collect(), source, self.engine.clock().now())
-            .await;
+        let headers = head.headers.iter().collect();
+        let is_admitted = self.engine.receiver().admits_source(&headers, source);
+        let body = if is_admitted { read(body, self.max_body_bytes()).await } else { None };
+        let outcome = self.receive(body, headers, source, self.engine.clock().now()).await;
 
         let mut response = Response::new(outcome.body.into_owned());
         *response.status_mut() =

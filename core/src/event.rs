@@ -4,8 +4,9 @@ use std::fmt;
 use std::ops::Deref;
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use crate::{Data, DataError, Envelope};
+use crate::{Data, DataError, Envelope, Time};
 
 /// A genuine event: its [`Envelope`], whose fields it offers as its own, and its bytes.
 #[derive(Clone)]
@@ -51,4 +52,19 @@ impl<Body> fmt::Debug for Event<Body> {
             .field("kind", &self.kind)
             .finish_non_exhaustive()
     }
+}
+
+/// The body of a plugin event. Unless it is given another time, it occurs `now`.
+#[must_use]
+pub fn event_body(
+    id: &str,
+    kind: &str,
+    occurred_at: Option<&str>,
+    data: &RawValue,
+    now: Time,
+) -> String {
+    let occurred_at = occurred_at.map_or_else(|| now.rfc3339(), Into::into);
+    let [id, kind, time] =
+        [id, kind, &occurred_at].map(|text| serde_json::to_string(text).unwrap_or_default());
+    format!(r#"{{"id":{id},"type":{kind},"occurred_at":{time},"data":{data}}}"#)
 }

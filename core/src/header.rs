@@ -98,12 +98,17 @@ impl Header {
     pub fn from_name(name: &[u8]) -> Option<Self> {
         Self::for_verifying(name).or_else(|| {
             let bare = name.strip_prefix(b"HTTP_").unwrap_or(name);
+            let last = bare.last().map(u8::to_ascii_lowercase);
             Self::ALL.into_iter().skip(Self::UserAgent as usize).find(|header| {
                 let known = header.name().as_bytes();
                 match header {
                     // Only in its true spelling. A sender could slip `X_Forwarded_For` past a proxy.
                     Self::ForwardedFor => known.eq_ignore_ascii_case(name),
-                    _ => known.len() == bare.len() && same_letters(known, bare),
+                    _ => {
+                        known.len() == bare.len()
+                            && known.last() == last.as_ref()
+                            && same_letters(known, bare)
+                    }
                 }
             })
         })

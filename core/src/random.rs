@@ -12,7 +12,11 @@ pub fn owner_token() -> Result<String, Error> {
     Ok(hex::encode(bytes::<12>()?))
 }
 
-pub(crate) fn ulid(prefix: &str, now: Time) -> Result<String, Error> {
+/// An id such as `evt_01HKQN9…`. They sort by time.
+///
+/// # Errors
+/// If the system gives no random bytes.
+pub fn new_id(prefix: &str, now: Time) -> Result<String, Error> {
     let ulid = Ulid::from_parts(now.millis(), u128::from_le_bytes(bytes()?));
     Ok(format!("{prefix}_{ulid}"))
 }

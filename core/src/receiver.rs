@@ -96,6 +96,12 @@ impl Receiver {
         screened.unwrap_or_else(|rejection| Screened::Answer(self.answer(rejection.into())))
     }
 
+    /// Whether the sender's address and user agent pass, for an adapter that has yet to read the body.
+    #[must_use]
+    pub fn admits_source(&self, headers: &Headers, source: Source<'_>) -> bool {
+        self.gate.check(source, headers).is_ok()
+    }
+
     /// Gives the outcome of a whole request the response that its sender expects.
     pub fn answer(&self, outcome: Outcome) -> Outcome {
         match &self.check {

@@ -1,12 +1,9 @@
 //! Deliveries for the tests of a receiver, good and bad.
 
-use std::time::{Duration, SystemTime};
-
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde::Deserialize;
 
 use crate::options::LONGEST;
-use crate::{Error, Labels, Signer, Time, random};
+use crate::{Error, Labels, Signer, Time, USER_AGENT, event_body, new_id};
 
 /// How a request under test differs from a genuine one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -38,22 +35,9 @@ pub struct Rehearsal {
 /// # Errors
 /// If `data` is not JSON.
 pub fn sample_event(kind: &str, data: &str, id: Option<&str>, now: Time) -> Result<String, Error> {
-    #[derive(Serialize)]
-    struct Body<'a> {
-        id: String,
-        r#type: &'a str,
-        occurred_at: String,
-        data: &'a RawValue,
-    }
-    let time = SystemTime::UNIX_EPOCH + Duration::from_secs(now.seconds());
-    let not_json = |_| Error::invalid("data", "must be JSON");
-    let body = Body {
-        id: id.map_or_else(|| random::ulid("evt", now), |id| Ok(id.into()))?,
-        r#type: kind,
-        occurred_at: humantime::format_rfc3339_seconds(time).to_string(),
-        data: serde_json::from_str(data).map_err(not_json)?,
-    };
-    serde_json::to_string(&body).map_err(not_json)
+    let id = id.map_or_else(|| new_id("evt", now), |id| Ok(id.into()))?;
+    let data = serde_json::from_str(data).map_err(|_| Error::invalid("data", "must be JSON"))?;
+    Ok(event_body(&id, kind, None, data, now))
 }
 
 impl Signer {
@@ -73,7 +57,7 @@ impl Signer {
         let id = self.id(body, labels.id, now)?;
         let mut headers = self.sign(body, Labels { id: Some(&id), ..labels }, signed_at)?;
         headers.push(("Content-Type", "application/json".into()));
-        headers.push(("User-Agent", "RolChat-Webhook/1.0".into()));
+        headers.push(("User-Agent", USER_AGENT.into()));
         let body = [body, if form == Form::Tampered { b" " } else { b"" }].concat();
         Ok(Rehearsal { id, body, headers })
     }

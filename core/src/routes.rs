@@ -12,12 +12,7 @@ pub(crate) struct Routes(ArcSwap<Vec<String>>);
 
 impl Routes {
     pub(crate) fn add(&self, kind: &str) -> Result<usize, Error> {
-        let kind = kind.trim();
-        // A pattern or a list would match nothing, and its events would be answered 200 and dropped.
-        if kind.is_empty() || (kind != REST && kind.contains(['*', ',', '|'])) {
-            let problem = r#"must be one exact type, such as "conversation.created", or "*""#;
-            return Err(Error::invalid("event type", problem));
-        }
+        let kind = exact_type(kind)?;
         let before = self.0.rcu(|kinds| {
             let new = position(kinds, kind).is_none().then(|| kind.to_owned());
             kinds.iter().cloned().chain(new).collect::<Vec<_>>()
@@ -36,6 +31,19 @@ impl Routes {
     pub(crate) fn is_empty(&self) -> bool {
         self.0.load().is_empty()
     }
+}
+
+/// A type to subscribe to, trimmed.
+///
+/// # Errors
+/// If it is a pattern or a list, which would match nothing and so drop its events.
+pub fn exact_type(kind: &str) -> Result<&str, Error> {
+    let kind = kind.trim();
+    if kind.is_empty() || (kind != REST && kind.contains(['*', ',', '|'])) {
+        let problem = r#"must be one exact type, such as "conversation.created", or "*""#;
+        return Err(Error::invalid("event type", problem));
+    }
+    Ok(kind)
 }
 
 fn position(kinds: &[String], kind: &str) -> Option<usize> {

@@ -4,7 +4,7 @@ use crate::envelope::signed_id;
 use crate::headers::MAX_VALUE_BYTES;
 use crate::scheme::Signing;
 use crate::secret::Keyring;
-use crate::{Error, Header, Scheme, Secret, Secrets, Time, keys, random};
+use crate::{Error, Header, Scheme, Secret, Secrets, Time, keys, new_id};
 
 /// Signs with the newest secret that has not expired.
 #[derive(Debug)]
@@ -53,7 +53,7 @@ impl Signer {
             (self.scheme.id_header().name(), id),
         ];
         match self.scheme {
-            Signing::Plugin => headers.push((Header::Nonce.name(), random::ulid("nonce", now)?)),
+            Signing::Plugin => headers.push((Header::Nonce.name(), new_id("nonce", now)?)),
             Signing::Automation if starts_like_canonical(body) => return Err(Error::AmbiguousBody),
             Signing::Automation if labels.attempt == Some(0) => {
                 return Err(Error::invalid("attempt", "counts from 1"));
@@ -66,7 +66,11 @@ impl Signer {
         Ok(headers)
     }
 
-    pub(crate) fn id(&self, body: &[u8], chosen: Option<&str>, now: Time) -> Result<String, Error> {
+    /// The id that a request would be sent under, for a sender that must repeat it in each retry.
+    ///
+    /// # Errors
+    /// If the chosen one cannot go in a header.
+    pub fn id(&self, body: &[u8], chosen: Option<&str>, now: Time) -> Result<String, Error> {
         match (chosen.map(str::trim), self.scheme) {
             (Some(id), _) if fits_header(id) => Ok(id.into()),
             (Some(_), _) => Err(Error::invalid(
@@ -75,9 +79,9 @@ impl Signer {
             )),
             (None, Signing::Plugin) => match signed_id(body) {
                 Some(id) => Ok(keys::plain_or_digest(&id).into_owned()),
-                None => random::ulid("evt", now),
+                None => new_id("evt", now),
             },
-            (None, Signing::Automation) => random::ulid("dlv", now),
+            (None, Signing::Automation) => new_id("dlv", now),
         }
     }
 }

@@ -10,7 +10,9 @@ use crate::{Error, Header, Headers, Options, Rejection};
 
 /// In `trusted_proxies`: whatever is connected to us directly, even if it has no address.
 const PEER: &str = "peer";
-const USER_AGENT: &str = "RolChat-Webhook/";
+
+/// What RolChat calls itself. A receiver takes any version.
+pub const USER_AGENT: &str = "RolChat-Webhook/1.0";
 
 /// What a server knows about a request, beyond its headers and body.
 #[derive(Debug, Clone, Copy, Default)]
@@ -50,7 +52,7 @@ impl Gate {
         let allowed = options
             .allowed_source_ips
             .as_deref()
-            .map(|list| networks("allowed_source_ips", entries(list)));
+            .map(|list| parse_networks("allowed_source_ips", list));
         let allowed = allowed.transpose()?;
         if allowed.as_ref().is_some_and(Vec::is_empty) {
             let problem =
@@ -74,7 +76,9 @@ impl Gate {
             }
         }
         if self.checks_user_agent
-            && !headers.get(Header::UserAgent).is_ok_and(|agent| agent.starts_with(USER_AGENT))
+            && !headers
+                .get(Header::UserAgent)
+                .is_ok_and(|agent| agent.starts_with(USER_AGENT.trim_end_matches(|c| c != '/')))
         {
             return Err(Rejection::BadUserAgent);
         }
@@ -95,6 +99,14 @@ impl Gate {
             .or_else(|| hops().last())
             .ok_or(Rejection::SourceUnavailable)
     }
+}
+
+/// Reads addresses and CIDR ranges. An entry may hold several, with commas or spaces between.
+///
+/// # Errors
+/// If one is neither. The error names `option`.
+pub fn parse_networks(option: &str, list: &[String]) -> Result<Vec<IpNet>, Error> {
+    networks(option, entries(list))
 }
 
 fn within(networks: &[IpNet], address: IpAddr) -> bool {

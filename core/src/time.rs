@@ -48,6 +48,14 @@ impl Time {
         self.0 / 1000
     }
 
+    /// As a date in UTC, to the second.
+    #[must_use]
+    pub fn rfc3339(self) -> String {
+        // The format ends with the year 9999.
+        let since = Duration::from_secs(self.seconds().min(253_402_300_799));
+        humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + since).to_string()
+    }
+
     /// Milliseconds since the Unix epoch.
     #[must_use]
     pub const fn millis(self) -> u64 {

@@ -15,6 +15,8 @@ mod memory;
 pub mod native;
 #[cfg(feature = "postgres")]
 mod postgres;
+#[cfg(feature = "records")]
+pub mod records;
 #[cfg(feature = "redis")]
 mod redis;
 mod renewal;

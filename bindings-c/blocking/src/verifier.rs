@@ -34,6 +34,12 @@ impl Verifier {
             .unwrap_or_else(Reply::from)
     }
 
+    /// The names of the only headers that [`Self::verify`] reads. The third may be absent.
+    #[must_use]
+    pub fn headers_read(&self) -> Reply {
+        Reply::value(&self.0.headers_read().map(core::Header::name))
+    }
+
     /// Says why a request fails.
     pub fn explain(&self, request: &Request<'_>) -> Result<Reply> {
         Ok(Reply::value(&self.0.explain(request.body, &request.headers, time(request.now)?)))

@@ -40,15 +40,15 @@ module RolChat
       attr_reader :raw, :timestamp
 
       def initialize(verifier, raw, headers, timestamp)
-        @proof = [verifier, headers]
+        @verifier = verifier
+        @headers = headers
         @raw = raw
         @timestamp = timestamp
       end
 
       # Reads the envelope. Raises VerificationError if the body is no event.
       def event
-        verifier, headers = @proof
-        reply = verifier.danger_read_event(raw, headers)
+        reply = @verifier.danger_read_event(raw, @headers)
         reply.outcome? ? raise(Wire.rejection(reply)) : Event.new(Wire.value(reply), raw)
       end
 

@@ -1,7 +1,5 @@
 //! The shape of a normalised event.
 
-use std::time::{Duration, SystemTime};
-
 use bytes::Bytes;
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -9,7 +7,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::Name;
 use super::node::Node;
-use crate::{Envelope, Event, Rejection};
+use crate::{Envelope, Event, Rejection, Time};
 
 /// Ten times Meta's largest batch. Each event is far larger than the least that an item can be.
 const MAX_ITEMS: usize = 10_000;
@@ -149,8 +147,6 @@ fn json(value: &impl Serialize) -> Vec<u8> {
 
 /// Unix seconds as a date. Any other text is one already.
 fn rfc3339(time: String) -> String {
-    time.parse::<u32>().map_or(time, |seconds| {
-        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.into());
-        humantime::format_rfc3339_seconds(time).to_string()
-    })
+    time.parse::<u32>()
+        .map_or(time, |seconds| Time::from_millis(u64::from(seconds) * 1000).rfc3339())
 }

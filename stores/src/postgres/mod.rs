@@ -3,6 +3,8 @@
 
 mod pool;
 mod queue;
+#[cfg(feature = "records")]
+mod records;
 mod tls;
 
 use std::sync::atomic::{AtomicU32, Ordering};

@@ -3,6 +3,8 @@
 mod file;
 mod fork;
 mod queue;
+#[cfg(feature = "records")]
+mod records;
 mod writer;
 
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -42,10 +44,14 @@ impl Sqlite {
             let mut held = Vec::with_capacity(guards.len());
             for guard in &guards {
                 let wrote = add(db, guard, now)?;
-                held.extend(if wrote { Some(guard.value.clone()) } else { get(db, guard, now)? });
+                held.extend(if wrote {
+                    Some(guard.value.clone())
+                } else {
+                    get(db, &guard.key, now)?
+                });
             }
             let wrote = guards.iter().map(|guard| &guard.value).eq(&held) && add(db, &claim, now)?;
-            let claim = if wrote { Some(claim.value) } else { get(db, &claim, now)? };
+            let claim = if wrote { Some(claim.value) } else { get(db, &claim.key, now)? };
             Ok((Found { guards: held, claim }, wrote))
         }
     }
@@ -96,9 +102,9 @@ fn put(db: &Connection, entry: &Entry, now: u64) -> Result<()> {
     change(db, SQL, (&entry.key, &entry.value, now + entry.ttl_ms)).map(drop)
 }
 
-fn get(db: &Connection, entry: &Entry, now: u64) -> Result<Option<String>> {
+fn get(db: &Connection, key: &str, now: u64) -> Result<Option<String>> {
     const SQL: &str = "SELECT value FROM entries WHERE key = ? AND expires_at > ?";
-    db.prepare_cached(SQL)?.query_row((&entry.key, now), |row| row.get(0)).optional()
+    db.prepare_cached(SQL)?.query_row((key, now), |row| row.get(0)).optional()
 }
 
 /// Runs a statement, and reports whether it changed a row.

@@ -1,0 +1,116 @@
+//! `listen`.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{ConnectInfo, Request};
+use clap::Args;
+use rolchat_webhooks::{BoxError, Event, Labels, Receiver, Signer};
+use rolchat_webhooks_core::Inbox;
+use rolchat_webhooks_gateway::Courier;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::input::{self, Receiving};
+use crate::output::{Output, Result, failed, harmless};
+use crate::socket;
+
+/// It leaves time to answer before the sender of a plugin webhook gives up.
+const FORWARD_TIMEOUT: Duration = Duration::from_secs(12);
+
+#[derive(Args)]
+pub(crate) struct Listen {
+    /// Post each new event here instead of printing it. Unless that gets a 2xx, the sender is asked to retry
+    #[arg(long, value_name = "URL")]
+    forward: Option<String>,
+    #[command(flatten)]
+    receiving: Receiving,
+    /// Where events are remembered; memory: forgets them when this ends
+    #[arg(long, env = "ROLCHAT_STORE", hide_env_values = true, default_value = "memory:")]
+    store: String,
+    /// Receivers with the same name and store handle each event once between them
+    #[arg(long, default_value = "listen")]
+    name: String,
+    #[arg(long, default_value = "127.0.0.1")]
+    host: IpAddr,
+    #[arg(long, env = "PORT", default_value_t = 8000)]
+    port: u16,
+}
+
+struct Forward {
+    url: String,
+    courier: Courier,
+    /// A provider's secret is not one to sign with.
+    signer: Option<Signer>,
+}
+
+impl Listen {
+    pub(crate) async fn run(self, output: Output) -> Result<()> {
+        let (secrets, options) = (self.receiving.keys.secrets()?, self.receiving.options()?);
+        let mut forward = None;
+        if let Some(url) = self.forward {
+            let (courier, scheme) = (Courier::unguarded(None)?, options.scheme);
+            drop(courier.request(&url)?);
+            let signer =
+                (!scheme.is_provider()).then(|| Signer::with_scheme(secrets.clone(), scheme));
+            forward = Some(Forward { url, courier, signer: signer.transpose()? });
+        }
+        let forward = Arc::new(forward);
+        let handler = move |event: Event| {
+            let forward = forward.clone();
+            async move {
+                match &*forward {
+                    Some(forward) => forward.pass_on(event).await,
+                    None => print(output, &event),
+                }
+            }
+        };
+        let receiver = Receiver::builder(secrets, &self.name, self.store)
+            .options(options)
+            .on("*", handler)
+            .build()?;
+        let app = Router::new().fallback(
+            async move |ConnectInfo(peer): ConnectInfo<SocketAddr>, request: Request| {
+                receiver.respond(request, Some(peer.ip())).await
+            },
+        );
+        let listener = socket::open(self.host, self.port, output).await?;
+        let server = axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>());
+        server.with_graceful_shutdown(socket::stop_requested()).await.map_err(failed)
+    }
+}
+
+impl Forward {
+    async fn pass_on(&self, event: Event) -> std::result::Result<(), BoxError> {
+        let id = Inbox::key(&event.id);
+        let labels = Labels { id: Some(&id), attempt: event.attempt.filter(|number| *number > 0) };
+        let headers = match &self.signer {
+            Some(signer) => signer.sign_with(&event.raw, labels, input::now())?,
+            None => Vec::new(),
+        };
+        let answer = self.courier.post(&self.url, headers, event.raw, FORWARD_TIMEOUT).await;
+        match answer.status() {
+            Some(200..300) => Ok(()),
+            Some(status) => Err(format!("--forward answered {status}").into()),
+            None => Err(format!("--forward: {}", String::from_utf8_lossy(&answer.text)).into()),
+        }
+    }
+}
+
+/// An event that could not be written has not been handled.
+fn print(output: Output, event: &Event) -> std::result::Result<(), BoxError> {
+    #[derive(Serialize)]
+    struct Printed<'a> {
+        id: &'a str,
+        r#type: &'a str,
+        occurred_at: Option<&'a str>,
+        data: &'a RawValue,
+    }
+    let data = event.data_span.and_then(|(start, end)| event.raw.get(start..end));
+    let data: &RawValue = serde_json::from_slice(data.unwrap_or(b"null"))?;
+    let (id, kind) = (&event.id, &event.kind);
+    let printed = Printed { id, r#type: kind, occurred_at: event.occurred_at.as_deref(), data };
+    Ok(output.try_print(format_args!("{id:?} {kind:?} {}", harmless(data.get())), &printed)?)
+}

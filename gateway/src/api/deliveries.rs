@@ -1,0 +1,144 @@
+//! Taking events in, and looking at what became of them.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::StatusCode;
+use rolchat_webhooks_core::{event_body, new_id};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::Shared;
+use super::input::{self, Owner, Page};
+use super::plugins::checked_url;
+use crate::outbox::{DeadLetter, Parcel, Record};
+use crate::{Gateway, Problem, Result, ledger, now};
+
+pub(super) type Accepted = Result<(StatusCode, Json<Value>)>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NewEvent {
+    #[serde(rename = "type")]
+    kind: String,
+    data: Box<RawValue>,
+    /// With one, a request that is sent twice makes one delivery.
+    id: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NewRequest {
+    url: String,
+    body: Box<RawValue>,
+}
+
+pub(super) async fn send_event(
+    State(gateway): Shared,
+    Owner(owner, _): Owner,
+    body: Body,
+) -> Accepted {
+    let NewEvent { kind, data, id } = input::json(body).await?;
+    let (plugin, kind) = (&owner.plugin, kind.trim());
+    if kind.is_empty() || id.as_ref().is_some_and(|id| id.trim().is_empty() || id.len() > 128) {
+        return Err(Problem::invalid("type must not be blank, nor id, which may have 128 bytes"));
+    }
+    if !plugin.takes(kind) {
+        let message = "this type is not among the plugin's event_types";
+        return Err(Problem::new(StatusCode::UNPROCESSABLE_ENTITY, "not_subscribed", message));
+    }
+    let (once, id) = (id.is_some(), id.map_or_else(|| new_id("evt", now()), Ok)?);
+    let body = event_body(&id, kind, None, &data, now());
+    if body.len() > plugin.max_body_bytes() {
+        return Err(Problem::too_large(plugin.max_body_bytes()));
+    }
+    gateway
+        .accept(
+            &ledger::queue(&plugin.id, ""),
+            Parcel::new(&id, kind, None)?,
+            body.as_bytes(),
+            once,
+        )
+        .await?;
+    Ok(accepted(&id))
+}
+
+/// As in RolChat, a blocked address or a body that is too large makes a dead letter.
+pub(super) async fn send_automation(
+    State(gateway): Shared,
+    Owner(owner, _): Owner,
+    body: Body,
+) -> Accepted {
+    let NewRequest { url, body } = input::json(body).await?;
+    let (url, body) = (checked_url(&url)?, body.get().as_bytes());
+    let origin = gateway.courier.origin(&url)?;
+    // A body that cannot be signed is refused now.
+    owner.signer.sign(body, rolchat_webhooks::Labels::default(), now())?;
+    let parcel = Parcel::new("", "", Some(url))?;
+    let id = parcel.id.clone();
+    gateway
+        .accept(
+            &ledger::queue(&owner.plugin.id, &origin),
+            Parcel { event_id: id.clone(), ..parcel },
+            body,
+            false,
+        )
+        .await?;
+    Ok(accepted(&id))
+}
+
+pub(super) async fn log(
+    State(gateway): Shared,
+    Owner(owner, _): Owner,
+    page: Page,
+) -> Result<Json<Vec<Record>>> {
+    Ok(Json(
+        gateway
+            .ledger
+            .page(&ledger::log_of(&owner.plugin.id), page.cursor.as_deref(), page.limit)
+            .await?,
+    ))
+}
+
+pub(super) async fn dead_letters(
+    State(gateway): Shared,
+    Owner(owner, _): Owner,
+    page: Page,
+) -> Result<Json<Vec<DeadLetter>>> {
+    Ok(Json(
+        gateway
+            .ledger
+            .dead_letters(&owner.plugin.id, &page.cursor.unwrap_or_default(), page.limit)
+            .await?,
+    ))
+}
+
+pub(super) async fn replay(State(gateway): Shared, Owner(owner, entry): Owner) -> Accepted {
+    let id = entry.unwrap_or_default();
+    gateway.wake(&gateway.ledger.replay(&owner.plugin.id, &id).await?);
+    Ok(accepted(&id))
+}
+
+pub(super) fn accepted(id: &str) -> (StatusCode, Json<Value>) {
+    (StatusCode::ACCEPTED, Json(json!({ "id": id })))
+}
+
+impl Gateway {
+    /// Returns once the delivery is durable.
+    pub(super) async fn accept(
+        self: &Arc<Self>,
+        queue: &str,
+        parcel: Parcel,
+        body: &[u8],
+        once: bool,
+    ) -> Result<()> {
+        if self.ledger.enqueue(queue, parcel, body, once).await? {
+            self.metrics.accepted.inc();
+            self.wake(queue);
+        }
+        Ok(())
+    }
+}

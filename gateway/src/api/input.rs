@@ -1,0 +1,72 @@
+//! What a request gives: whom it is about, which page it wants, and its JSON.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::{FromRequestParts, Path, Query};
+use axum::http::request::Parts;
+use rolchat_webhooks::RetryPolicy;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::plugin::{AUTOMATION, Opened};
+use crate::registry::is_id;
+use crate::{Gateway, Problem, Result};
+
+/// The plugin that the path names, or automation if it names none; and its `entry_id`.
+pub(super) struct Owner(pub(super) Arc<Opened>, pub(super) Option<String>);
+
+impl FromRequestParts<Arc<Gateway>> for Owner {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Arc<Gateway>) -> Result<Self> {
+        let path = Path::<HashMap<String, String>>::from_request_parts(parts, gateway).await;
+        let Path(mut names) = path.map_err(|_| Problem::not_found("plugin"))?;
+        let id = match names.get("id") {
+            Some(id) if id == AUTOMATION => return Err(Problem::not_found("plugin")),
+            Some(id) => id,
+            None => AUTOMATION,
+        };
+        Ok(Self(gateway.registry.get(id).await?, names.remove("entry_id")))
+    }
+}
+
+/// Lists go on from the id of the last item of the page before.
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Page {
+    pub(super) cursor: Option<String>,
+    pub(super) limit: u32,
+}
+
+impl Default for Page {
+    fn default() -> Self {
+        Self { cursor: None, limit: 50 }
+    }
+}
+
+impl<State: Sync> FromRequestParts<State> for Page {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &State) -> Result<Self> {
+        let page = Query::<Self>::try_from_uri(&parts.uri).map(|Query(page)| page).ok();
+        page.filter(|page| {
+            (1..=500).contains(&page.limit) && page.cursor.as_deref().is_none_or(is_id)
+        })
+        .ok_or_else(|| {
+            Problem::invalid("a list takes a limit from 1 to 500, and as its cursor an item's id")
+        })
+    }
+}
+
+/// Reads JSON whatever the content type says, since curl's default is another.
+pub(super) async fn json<T: DeserializeOwned>(body: Body) -> Result<T> {
+    let limit = RetryPolicy::MAX_INBOUND_BYTES;
+    let bytes = axum::body::to_bytes(body, limit).await.map_err(|_| Problem::too_large(limit))?;
+    let mut parser = serde_json::Deserializer::from_slice(
+        bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes),
+    );
+    let value = serde_path_to_error::deserialize(&mut parser).map_err(Problem::invalid)?;
+    parser.end().map(|()| value).map_err(Problem::invalid)
+}

@@ -1,0 +1,84 @@
+//! What the operator decides.
+
+use std::path::PathBuf;
+
+use rolchat_webhooks::{Options, Secret, generate_secret};
+
+use crate::{Problem, Result};
+
+/// How a gateway is set up. The names in errors are those of the `serve` command.
+pub struct Config {
+    /// `sqlite:PATH` or `postgres://…`.
+    pub store: String,
+    /// The bearer token of the admin API.
+    pub admin_token: String,
+    /// What secrets are encrypted with. Only in development may it be left out.
+    pub encryption_key: Option<String>,
+    /// Allows plain HTTP to loopback.
+    pub is_dev: bool,
+    /// What retry delays are divided by, in development.
+    pub time_scale: f64,
+    /// How many attempts one endpoint gets at once.
+    pub concurrency: u32,
+    /// Addresses and ranges that may be delivered to although they are not global.
+    pub allowed_destinations: Vec<String>,
+    /// Authorities to trust besides the system's, in PEM.
+    pub ca_file: Option<PathBuf>,
+    /// The proxies whose `X-Forwarded-For` is believed.
+    pub trusted_proxies: Vec<String>,
+    /// The providers that may post.
+    pub providers: Vec<InboundProvider>,
+    /// Where the news of a revocation goes.
+    pub smtp: Option<Smtp>,
+}
+
+/// A provider that may post.
+pub struct InboundProvider {
+    /// The last part of its path, such as `twilio`.
+    pub name: &'static str,
+    /// Its secrets.
+    pub secrets: Vec<Secret>,
+    /// Its scheme, its allowlist, and what else it needs.
+    pub options: Options,
+}
+
+/// A mail server, and whom to tell.
+pub struct Smtp {
+    /// Such as `smtps://user:password@host`.
+    pub url: String,
+    /// The sender's address.
+    pub from: String,
+    /// The admins' addresses.
+    pub to: Vec<String>,
+}
+
+impl Config {
+    pub(crate) fn check(&self) -> Result<()> {
+        // Receivers for plugins are made later, so what they share is checked now.
+        let options =
+            Options { trusted_proxies: self.trusted_proxies.clone(), ..Options::default() };
+        rolchat_webhooks_core::Receiver::new(generate_secret()?.into(), "gateway", options)?;
+
+        let short_key =
+            self.encryption_key.as_ref().map_or(!self.is_dev, |key| key.trim().len() < 32);
+        let token = self.admin_token.trim();
+        let problem = if token.len() < if self.is_dev { 1 } else { 16 } {
+            "ROLCHAT_ADMIN_TOKEN needs 16 characters or more; `rolchat-webhooks secret` makes one"
+        } else if token.starts_with(['"', '\''])
+            || !token.bytes().all(|byte| byte.is_ascii_graphic())
+        {
+            "ROLCHAT_ADMIN_TOKEN must be one word of ASCII, with no quotes around it"
+        } else if short_key {
+            "ROLCHAT_ENCRYPTION_KEY needs 32 characters or more; `rolchat-webhooks secret` makes one, \
+             and --dev does without"
+        } else if !(1.0..=1e9).contains(&self.time_scale) || (self.time_scale > 1.0 && !self.is_dev)
+        {
+            "--time-scale needs --dev, and a number that is at least 1"
+        } else if !(1..=1024).contains(&self.concurrency) {
+            "--concurrency must be from 1 to 1024"
+        } else {
+            return Ok(());
+        };
+        Err(Problem::invalid(problem))
+    }
+}

@@ -1,0 +1,103 @@
+//! The sending side of the protocol, as a durable service. `docs/gateway.md` is its manual.
+//!
+//! An event goes from `api` into the `outbox`, which is one queue for each endpoint. `dispatch` takes
+//! it from there, has the [`Courier`] post it, and records what the core's retry policy decides.
+
+mod address;
+mod api;
+mod audit;
+mod config;
+mod courier;
+mod dispatch;
+mod ledger;
+mod mail;
+mod metrics;
+mod outbox;
+mod plugin;
+mod problem;
+mod registry;
+mod sweep;
+mod vault;
+
+pub use config::{Config, InboundProvider, Smtp};
+pub use courier::{Answer, Courier};
+pub use problem::Problem;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use rolchat_webhooks::Time;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::ledger::Ledger;
+
+type Result<T> = std::result::Result<T, Problem>;
+
+/// A gateway with its store open.
+pub struct Gateway {
+    config: Config,
+    ledger: Ledger,
+    registry: registry::Registry,
+    courier: Courier,
+    lanes: dispatch::Lanes,
+    mailer: Option<mail::Mailer>,
+    metrics: metrics::Metrics,
+    /// What must be finished before the process ends.
+    tasks: TaskTracker,
+    stopping: CancellationToken,
+}
+
+impl Gateway {
+    /// Checks the configuration and the encryption key, and opens the store.
+    ///
+    /// # Errors
+    /// If any of those cannot be used.
+    pub async fn open(config: Config) -> Result<Arc<Self>> {
+        config.check()?;
+        let courier = Courier::guarded(&config)?;
+        let mailer = config.smtp.as_ref().map(mail::Mailer::new).transpose()?;
+        let ledger = Ledger::open(&config.store).await?;
+        let registry =
+            registry::Registry::open(ledger.clone(), config.encryption_key.as_deref()).await?;
+        let (lanes, metrics, tasks, stopping) = Default::default();
+        Ok(Arc::new(Self {
+            config,
+            ledger,
+            registry,
+            courier,
+            lanes,
+            mailer,
+            metrics,
+            tasks,
+            stopping,
+        }))
+    }
+
+    /// Serves and delivers until `stop` ends, and then finishes the attempts that are under way.
+    ///
+    /// # Errors
+    /// If a provider is set up wrongly.
+    pub async fn serve(self: Arc<Self>, listener: TcpListener, stop: impl Future) -> Result<()> {
+        let app = api::router(&self)?.into_make_service_with_connect_info::<SocketAddr>();
+        let server = axum::serve(listener, app)
+            .with_graceful_shutdown(self.stopping.clone().cancelled_owned());
+        self.tasks.spawn(server.into_future());
+        self.tasks.spawn(self.clone().watch_queues());
+        self.tasks.spawn(self.clone().sweep_hourly());
+        stop.await;
+        self.stopping.cancel();
+        self.tasks.close();
+        // An idle client can hold its connection open, and whatever is cut off here is taken up again.
+        tokio::time::timeout(dispatch::LEASE, self.tasks.wait()).await.ok();
+        Ok(())
+    }
+}
+
+fn now() -> Time {
+    SystemTime::now().into()
+}
+
+const DAY: u64 = 86_400;

@@ -1,0 +1,73 @@
+//! Telling the admins that a secret was revoked.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use lettre::message::{Mailbox, MessageBuilder};
+use lettre::{AsyncSmtpTransport, AsyncTransport as _, Message, Tokio1Executor};
+
+use crate::{Gateway, Problem, Result, Smtp};
+
+/// The seconds before each try.
+const PAUSES: [u64; 3] = [0, 2, 10];
+
+pub(crate) struct Mailer {
+    transport: AsyncSmtpTransport<Tokio1Executor>,
+    envelope: MessageBuilder,
+}
+
+impl Mailer {
+    pub(crate) fn new(smtp: &Smtp) -> Result<Self> {
+        // The library's own error could quote the password.
+        let transport = AsyncSmtpTransport::<Tokio1Executor>::from_url(smtp.url.trim()).map_err(|_| {
+            Problem::invalid("ROLCHAT_SMTP_URL must be like smtps://user:password@host, or smtp://host?tls=required")
+        })?;
+        let mailbox = |text: &String| {
+            let unusable = |_| Problem::invalid(format_args!("{text:?} is not an e-mail address"));
+            text.trim().parse::<Mailbox>().map_err(unusable)
+        };
+        let envelope = Message::builder().from(mailbox(&smtp.from)?);
+        Ok(Self {
+            transport: transport.timeout(Some(Duration::from_secs(5))).build(),
+            envelope: smtp
+                .to
+                .iter()
+                .try_fold(envelope, |envelope, to| mailbox(to).map(|to| envelope.to(to)))?,
+        })
+    }
+
+    async fn send(&self, plugin: &str) -> std::result::Result<(), rolchat_webhooks::BoxError> {
+        let text = format!(
+            "The webhook secret of the plugin {plugin} was revoked.\n\nEvery earlier secret has stopped \
+             working. Until its receiver has the new one, deliveries\nbecome dead letters, which can be \
+             replayed for 30 days.\n"
+        );
+        let message = self
+            .envelope
+            .clone()
+            .subject(format!("Webhook secret revoked: {plugin}"))
+            .body(text)?;
+        Ok(self.transport.send(message).await.map(drop)?)
+    }
+}
+
+impl Gateway {
+    /// The revocation does not wait for this. Whether it went out is written in the audit log.
+    pub(crate) async fn mail_admins(self: Arc<Self>, plugin: String) {
+        let Some(mailer) = &self.mailer else { return };
+        let mut action = "email.failed";
+        for pause in PAUSES {
+            tokio::time::sleep(Duration::from_secs(pause)).await;
+            if mailer
+                .send(&plugin)
+                .await
+                .inspect_err(|error| log::error!("no e-mail was sent: {error}"))
+                .is_ok()
+            {
+                action = "email.sent";
+                break;
+            }
+        }
+        self.ledger.audit(action, &plugin).await.unwrap_or_else(|problem| log::error!("{problem}"));
+    }
+}

@@ -1,0 +1,210 @@
+//! Deliveries in the store: a job in a queue, and beside it a record for the log.
+
+use bytes::Bytes;
+use rolchat_webhooks::store::{StoreError, StoreResult};
+use rolchat_webhooks_core::{Admission, Buried, Entry, Inbox, Job, new_id};
+use rolchat_webhooks_stores::records::Having;
+use serde::{Deserialize, Serialize};
+
+use crate::ledger::{self, Ledger, timely};
+use crate::registry::is_id;
+use crate::{DAY, Problem, Result, now};
+
+pub(crate) const DEAD_LETTER_DAYS: u64 = 30;
+/// How long a delivery stays in the log once delivered, and its event's id is remembered.
+const LOG_DAYS: u64 = 7;
+/// A dead letter that is replayed again and again keeps only its latest.
+const MOST_ATTEMPTS_KEPT: usize = 32;
+const EXCERPT_BYTES: usize = 400;
+
+/// An event on its way to one endpoint. A job is this as a line of JSON, and then the body.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Parcel {
+    /// The delivery's own id, which is also that of its dead letter.
+    pub(crate) id: String,
+    pub(crate) event_id: String,
+    #[serde(rename = "type")]
+    pub(crate) kind: String,
+    /// For automation. A plugin's is looked up for each attempt.
+    pub(crate) url: Option<String>,
+    pub(crate) created_at: u64,
+}
+
+/// A delivery in the log.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Record {
+    #[serde(flatten)]
+    parcel: Parcel,
+    pub(crate) state: State,
+    pub(crate) next_attempt_at: Option<u64>,
+    body_bytes: usize,
+    body_excerpt: String,
+    attempts: Vec<Tried>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum State {
+    Pending,
+    Delivered,
+    Dead,
+}
+
+/// One attempt in the log.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Tried {
+    pub(crate) number: u32,
+    pub(crate) at: u64,
+    pub(crate) duration_ms: u64,
+    pub(crate) status: Option<u16>,
+    /// The start of the response, or why there was none.
+    pub(crate) response: String,
+}
+
+#[derive(Serialize)]
+pub(crate) struct DeadLetter {
+    #[serde(flatten)]
+    record: Record,
+    reason: String,
+    failed_at: u64,
+    expires_at: u64,
+}
+
+impl Parcel {
+    pub(crate) fn new(event_id: &str, kind: &str, url: Option<String>) -> Result<Self> {
+        let (id, kind) = (new_id("dlv", now())?, excerpt(kind.as_bytes()));
+        Ok(Self { event_id: Inbox::key(event_id), id, kind, url, created_at: now().seconds() })
+    }
+
+    pub(crate) fn unpack(payload: &Bytes) -> StoreResult<(Self, Bytes)> {
+        let mut body = payload.clone();
+        let head =
+            body.split_to(payload.iter().position(|byte| *byte == b'\n').map_or(0, |at| at + 1));
+        Ok((ledger::read(&String::from_utf8_lossy(&head))?, body))
+    }
+}
+
+impl Record {
+    pub(crate) fn new(parcel: Parcel, body: &[u8]) -> Self {
+        let (body_bytes, body_excerpt) = (body.len(), excerpt(body));
+        Self {
+            parcel,
+            state: State::Pending,
+            next_attempt_at: None,
+            body_bytes,
+            body_excerpt,
+            attempts: Vec::new(),
+        }
+    }
+
+    pub(crate) fn add(&mut self, attempt: Tried) {
+        self.attempts.push(attempt);
+        self.attempts.drain(..self.attempts.len().saturating_sub(MOST_ATTEMPTS_KEPT));
+    }
+
+    pub(crate) fn entry(&self, owner: &str) -> StoreResult<Entry> {
+        let days = if self.state == State::Delivered { LOG_DAYS } else { DEAD_LETTER_DAYS };
+        ledger::entry(ledger::log_of(owner) + &self.parcel.id, self, days)
+    }
+}
+
+pub(crate) fn excerpt(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes.get(..EXCERPT_BYTES).unwrap_or(bytes)).into()
+}
+
+pub(crate) fn has_expired(job: &Buried) -> bool {
+    job.died_at_ms / 1000 + DEAD_LETTER_DAYS * DAY <= now().seconds()
+}
+
+impl Ledger {
+    /// Adds a delivery and its record in one durable write. With `once`, it does not if the queue's
+    /// owner was given this event in the last seven days. Reports whether it was added.
+    pub(crate) async fn enqueue(
+        &self,
+        queue: &str,
+        parcel: Parcel,
+        body: &[u8],
+        once: bool,
+    ) -> StoreResult<bool> {
+        let owner = ledger::owner_of(queue);
+        let head = serde_json::to_vec(&parcel).map_err(StoreError::new)?;
+        let job = Job {
+            queue: queue.into(),
+            key: parcel.id.clone(),
+            payload: [&head, b"\n".as_slice(), body].concat().into(),
+        };
+        let guard = once
+            .then(|| ledger::entry(ledger::seen(owner, &parcel.event_id), &parcel.id, LOG_DAYS));
+        let admission = Admission {
+            guards: Vec::from_iter(guard.transpose()?),
+            claim: Record::new(parcel, body).entry(owner)?,
+        };
+        Ok(timely(self.0.enqueue(&admission, &job)).await?.claim.is_some())
+    }
+
+    /// A delivery's record, or a new one if that has expired.
+    pub(crate) async fn record(
+        &self,
+        owner: &str,
+        parcel: Parcel,
+        body: &[u8],
+    ) -> StoreResult<Record> {
+        match self.get(&(ledger::log_of(owner) + &parcel.id)).await? {
+            Some(stored) => ledger::read(&stored),
+            None => Ok(Record::new(parcel, body)),
+        }
+    }
+
+    /// Up to `limit` of an owner's dead letters, oldest first, from after the one with this id.
+    pub(crate) async fn dead_letters(
+        &self,
+        owner: &str,
+        after: &str,
+        limit: u32,
+    ) -> StoreResult<Vec<DeadLetter>> {
+        let mut letters = Vec::new();
+        for queue in self.with_dead(owner).await? {
+            let (mut cursor, before) = (after.to_owned(), letters.len());
+            // They come with their bodies, so few are fetched in one call.
+            while letters.len() - before < limit as usize {
+                let page = timely(self.0.dead(&queue, &cursor, 10)).await?;
+                let Some(last) = page.last() else { break };
+                cursor.clone_from(&last.key);
+                for job in page.into_iter().filter(|job| !has_expired(job)) {
+                    let (parcel, body) = Parcel::unpack(&job.payload)?;
+                    let record =
+                        Record { state: State::Dead, ..self.record(owner, parcel, &body).await? };
+                    let failed_at = job.died_at_ms / 1000;
+                    let expires_at = failed_at + DEAD_LETTER_DAYS * DAY;
+                    letters.push(DeadLetter { record, reason: job.reason, failed_at, expires_at });
+                }
+            }
+            letters.sort_by(|one, other| one.record.parcel.id.cmp(&other.record.parcel.id));
+            letters.truncate(limit as usize);
+        }
+        Ok(letters)
+    }
+
+    /// Gives a dead letter a fresh set of attempts, and gives its queue.
+    pub(crate) async fn replay(&self, owner: &str, id: &str) -> Result<String> {
+        let missing = || Problem::not_found("dead letter");
+        let before = self
+            .get(&(ledger::log_of(owner) + is_id(id).then_some(id).ok_or_else(missing)?))
+            .await?;
+        for queue in self.with_dead(owner).await? {
+            if timely(self.0.redrive(&queue, id)).await? {
+                // Unless an attempt has already written something newer.
+                if let Some(before) = before {
+                    let pending = Record { state: State::Pending, ..ledger::read(&before)? };
+                    timely(self.0.swap(&pending.entry(owner)?, &before)).await?;
+                }
+                return Ok(queue);
+            }
+        }
+        Err(missing())
+    }
+
+    async fn with_dead(&self, owner: &str) -> StoreResult<Vec<String>> {
+        timely(self.0.queues(&ledger::queue(owner, ""), Having::Dead)).await
+    }
+}
