@@ -81,8 +81,9 @@ def main():
 
     rival = statistics.median(rates["BullMQ"])
     print(
-        "\n### The gateway\n\n| | deliveries a second | times BullMQ's | peak MB |\n|---|---|---|---|"
+        "\n### The gateway\n\n| | deliveries a second | times BullMQ's | peak MB |"
     )
+    print("|---|---|---|---|")
     for name, runs in rates.items():
         rate = statistics.median(runs)
         print(f"| {name} | {rate:,.0f} | {rate / rival:.2f} | {memory.get(name, '')} |", flush=True)

@@ -120,6 +120,11 @@ func build[T any](c Config, from func([]byte) (T, error)) (made T, _ error) {
 			secrets[i][form] = key
 		}
 	}
+	for _, duration := range []time.Duration{c.Tolerance, c.Lease, c.LeaseCap, c.StoreTimeout, c.RetryDelay} {
+		if 0 < duration && duration < time.Millisecond {
+			return made, fmt.Errorf("%w: %v looks like a number that lacks its * time.Second", ErrInvalid, duration)
+		}
+	}
 	options := object{"allowed_source_ips": c.AllowedSourceIPs, "trusted_proxies": c.TrustedProxies}
 	set(options, "scheme", c.Scheme)
 	set(options, "tolerance", c.Tolerance.Seconds())

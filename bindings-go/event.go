@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 )
 
 // An Event is a genuine event.
@@ -44,6 +45,11 @@ func (e *Event) Data(into any) error {
 }
 
 // Format prints no payload.
-func (e *Event) Format(to fmt.State, _ rune) {
+func (e Event) Format(to fmt.State, _ rune) {
 	_, _ = fmt.Fprintf(to, "rolchat.Event{ID: %q, Type: %q}", e.ID, e.Type)
+}
+
+// LogValue logs no payload.
+func (e Event) LogValue() slog.Value {
+	return slog.GroupValue(slog.String("id", e.ID), slog.String("type", e.Type))
 }

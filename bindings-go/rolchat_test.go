@@ -81,7 +81,7 @@ func TestErrorsCanBeFoundByCodeAndByType(t *testing.T) {
 func TestNothingPrintsASecretOrAPayload(t *testing.T) {
 	config, request := rolchat.Config{Secrets: rolchat.Secrets(secret), Store: "redis://:hunter2@host"}, delivery(1)
 	verified := must(must(rolchat.NewVerifier(config)).Verify(request.Body, request.Header))
-	for _, value := range []any{config, &config, config.Secrets, verified, must(verified.Event())} {
+	for _, value := range []any{config, &config, config.Secrets, verified, must(verified.Event()), *must(verified.Event())} {
 		printed := fmt.Sprintf("%v %+v %#v %s", value, value, value, value)
 		for _, private := range []string{secret, "hunter2", "9007", "sha256", "57 48 48 55"} {
 			same(t, strings.Contains(printed, private), false)

@@ -41,7 +41,7 @@ export function gather(headers: HeaderSource): Slots {
 
 /** @internal */
 export function pack(slots: Slots, source?: Source): string {
-  let packed = `${field(source?.method)}\0${field(source?.peer)}\0${field(source?.url)}`;
+  let packed = `${field(source?.method)}\0${field(source?.peer)}\0${field(source?.url?.toString())}`;
   for (const value of slots) packed += `\0${field(value)}`;
   return packed;
 }

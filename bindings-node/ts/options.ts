@@ -30,7 +30,7 @@ export interface Source {
   /** The address at the other end of the socket, for `allowedSourceIps`. */
   peer?: string | undefined;
   /** For providers: the URL, whole or from its path on, exactly as it was sent. */
-  url?: string | undefined;
+  url?: string | URL | undefined;
 }
 
 /** Durations are in seconds. */

@@ -19,15 +19,15 @@ final class Receiver
     /**
      * Receivers with the same name and store handle each event once between them.
      *
-     * @param Secret|string|false|list<Secret|string|false> $secrets False, as from getenv(), is an error.
+     * @param Secret|string|false|null|list<Secret|string|false> $secrets An unset one is an error.
      * @param ?callable(Outcome): mixed $onOutcome Gets every outcome. Its own failure is only logged.
      * @param mixed ...$options By name, as in `mode: 'inbox'`.
      * @throws \InvalidArgumentException
      */
     public function __construct(
-        #[\SensitiveParameter] Secret|string|false|array $secrets,
+        #[\SensitiveParameter] Secret|string|false|array|null $secrets,
         string $name,
-        #[\SensitiveParameter] string|false $store,
+        #[\SensitiveParameter] string|false|null $store,
         ?LoggerInterface $logger = null,
         ?callable $onOutcome = null,
         mixed ...$options,
@@ -62,7 +62,7 @@ final class Receiver
         ?string $peer = null,
         \DateTimeInterface|float|null $now = null,
     ): Outcome {
-        $reply = $this->native->receive($body, $headers, false, $method, $peer, Wire::seconds($now));
+        $reply = $this->native->receive($body, $headers, false, $method, $peer, Wire::plain($now));
         return $this->handlers->run($reply, $body);
     }
 

@@ -15,7 +15,7 @@ final class Secret
         \DateTimeInterface|float|null $expiresAt = null,
     ) {
         $key = $bytes ? ['bytes' => array_values(unpack('C*', $value))] : ['text' => $value];
-        $this->fields = new \SensitiveParameterValue($key + ['expires' => Wire::seconds($expiresAt)]);
+        $this->fields = new \SensitiveParameterValue($key + ['expires' => Wire::plain($expiresAt)]);
     }
 
     /**

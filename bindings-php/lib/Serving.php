@@ -21,12 +21,15 @@ trait Serving
         $http = $this->ask(['http' => null]);
         $body = file_get_contents('php://input', length: $http['maxBodyBytes'] + 1);
         $method = $_SERVER['REQUEST_METHOD'] ?? null;
-        // Left alone, PHP would answer 200 if the handler exited.
         $this->setStatus($http['unfinishedStatus']);
         ignore_user_abort(true);
         $depth = ob_get_level();
-        // Whatever a handler prints would send the status too soon, and reach the sender.
-        ob_start(fn (): string => '', 1 << 16);
+        // Whatever a handler prints would send the status too soon, and reach the sender. If it
+        // exits, this is the last chance to undo a status of its own.
+        ob_start(function () use ($http): string {
+            headers_sent() || Wire::setStatus($http['unfinishedStatus']);
+            return '';
+        }, 1 << 16);
         try {
             $reply = $this->native->receive($body, $_SERVER, true, $method, $_SERVER['REMOTE_ADDR'] ?? null);
             $outcome = $this->handlers->run($reply, $body);
@@ -70,7 +73,7 @@ trait Serving
             $this->handlers->log('error', "$cause, so RolChat cannot be told $status; remove it");
             return;
         }
-        http_response_code($status);
+        Wire::setStatus($status);
         foreach ($headers as $name => $value) {
             header("$name: $value");
         }

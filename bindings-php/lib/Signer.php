@@ -9,9 +9,11 @@ final class Signer
 {
     private readonly Native\Signer $native;
 
-    /** @param Secret|string|false|list<Secret|string|false> $secrets */
-    public function __construct(#[\SensitiveParameter] Secret|string|false|array $secrets, string $scheme = 'plugin')
-    {
+    /** @param Secret|string|false|null|list<Secret|string|false> $secrets */
+    public function __construct(
+        #[\SensitiveParameter] Secret|string|false|array|null $secrets,
+        string $scheme = 'plugin',
+    ) {
         $this->native = Wire::configure($secrets, ['scheme' => $scheme], Native\Signer::make(...));
     }
 
@@ -32,7 +34,7 @@ final class Signer
         ?int $attempt = null,
         \DateTimeInterface|float|null $now = null,
     ): array {
-        $labels = ['id' => $id, 'attempt' => $attempt, 'now' => Wire::seconds($now)];
+        $labels = ['id' => $id, 'attempt' => $attempt, 'now' => Wire::plain($now)];
         return Wire::value($this->native->sign($body, Wire::json($labels)));
     }
 }

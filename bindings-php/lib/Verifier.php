@@ -9,8 +9,8 @@ final class Verifier
 {
     use Verifying;
 
-    /** @param Secret|string|false|list<Secret|string|false> $secrets False, as from getenv(), is an error. */
-    public function __construct(#[\SensitiveParameter] Secret|string|false|array $secrets, mixed ...$options)
+    /** @param Secret|string|false|null|list<Secret|string|false> $secrets An unset one is an error. */
+    public function __construct(#[\SensitiveParameter] Secret|string|false|array|null $secrets, mixed ...$options)
     {
         $this->verifier = Wire::configure($secrets, $options, Native\Verifier::make(...));
     }
@@ -24,7 +24,7 @@ final class Verifier
         #[\SensitiveParameter] array $headers,
         \DateTimeInterface|float|null $now = null,
     ): Delivery {
-        $timestamp = $this->verifier->verify($body, $headers, $now === null ? null : Wire::seconds($now));
+        $timestamp = $this->verifier->verify($body, $headers, $now === null ? null : Wire::plain($now));
         return \is_int($timestamp)
             ? new Delivery($this->verifier, $body, $headers, $timestamp)
             : throw new VerificationException($timestamp);

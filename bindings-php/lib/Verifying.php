@@ -20,16 +20,16 @@ trait Verifying
      */
     public function explain(mixed $body, array $headers, \DateTimeInterface|float|null $now = null): Explanation
     {
-        return new Explanation(...Wire::value($this->verifier->explain($body, $headers, Wire::seconds($now))));
+        return new Explanation(...Wire::value($this->verifier->explain($body, $headers, Wire::plain($now))));
     }
 
     /**
      * Replaces the secrets and rotatingUntil together, in a program that outlives a request.
      *
-     * @param Secret|string|false|list<Secret|string|false> $secrets
+     * @param Secret|string|false|null|list<Secret|string|false> $secrets
      */
     public function setSecrets(
-        #[\SensitiveParameter] Secret|string|false|array $secrets,
+        #[\SensitiveParameter] Secret|string|false|array|null $secrets,
         \DateTimeInterface|float|null $rotatingUntil = null,
     ): void {
         Wire::configure($secrets, ['rotatingUntil' => $rotatingUntil], $this->verifier->setSecrets(...));

@@ -15,14 +15,14 @@ final class Wire
      * Calls $use with the configuration, as the core reads it.
      *
      * @template T
-     * @param Secret|string|false|list<Secret|string|false> $secrets
+     * @param Secret|string|false|null|list<Secret|string|false> $secrets
      * @param array<string, mixed> $options
      * @param callable(string): T $use
      * @param array<string, mixed> $place
      * @return T
      */
     public static function configure(
-        #[\SensitiveParameter] Secret|string|false|array $secrets,
+        #[\SensitiveParameter] Secret|string|false|array|null $secrets,
         array $options,
         callable $use,
         #[\SensitiveParameter] array $place = [],
@@ -32,7 +32,7 @@ final class Wire
             $config['secrets'][] = ($secret instanceof Secret ? $secret : new Secret($secret ?: ''))->fields();
         }
         foreach ($options as $name => $value) {
-            $config['options']->{strtolower(preg_replace('/[A-Z]/', '_$0', (string) $name))} = self::seconds($value);
+            $config['options']->{strtolower(preg_replace('/[A-Z]/', '_$0', (string) $name))} = self::plain($value);
         }
         return self::setUp(fn (): mixed => $use(self::json($config)));
     }
@@ -51,17 +51,27 @@ final class Wire
         } catch (\InvalidArgumentException $error) {
             // With display_errors on, PHP answers 200 to an uncaught exception, which loses the event.
             if (PHP_SAPI !== 'cli' && !headers_sent()) {
-                http_response_code(500);
+                self::setStatus(500);
             }
             // A new one, since the first has the secrets in its trace.
             throw new \InvalidArgumentException($error->getMessage());
         }
     }
 
-    /** A date as Unix seconds. Anything else stays as it is. */
-    public static function seconds(mixed $value): mixed
+    /** Unlike http_response_code(), this also replaces a status line that was set with header(). */
+    public static function setStatus(int $status): void
     {
-        return $value instanceof \DateTimeInterface ? (float) $value->format('U.u') : $value;
+        header('Content-Type: text/plain', true, $status);
+    }
+
+    /** A date or an interval as seconds, and an array as a list. Anything else stays as it is. */
+    public static function plain(mixed $value): mixed
+    {
+        return match (true) {
+            $value instanceof \DateInterval => self::plain((new \DateTimeImmutable('@0'))->add($value)),
+            $value instanceof \DateTimeInterface => (float) $value->format('U.u'),
+            default => \is_array($value) ? array_values($value) : $value,
+        };
     }
 
     public static function json(mixed $value): string

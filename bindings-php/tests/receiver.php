@@ -70,7 +70,7 @@ $tests['nothing shows a secret or a payload'] = function (): void {
 };
 
 $tests['secrets are replaced while it runs'] = function (): void {
-    $receiver = receiver(fn () => null);
+    $receiver = receiver(fn () => null, tolerance: new DateInterval('PT5M'), trustedProxies: [1 => 'peer']);
     $receiver->setSecrets(Signer::generateSecret(), rotatingUntil: new DateTime('+1 minute'));
     same(503, $receiver->handle(...delivery(1))->status);
 };

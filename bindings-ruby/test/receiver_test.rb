@@ -74,6 +74,12 @@ class ReceiverTest < Minitest::Test
     assert_equal %w[processed body_unavailable], codes
   end
 
+  def test_a_hook_can_be_interrupted
+    target = receiver(on_outcome: ->(_) { Timeout.timeout(0.01) { sleep } })
+    assert_equal 200, target.handle(*delivery(1)).status
+    assert_includes @log.string, "Timeout::Error"
+  end
+
   def test_what_was_verified_cannot_change_or_be_collected
     body, headers = delivery(1, pad: "x" * 300_000)
     collecting = Thread.new { 20.times { GC.compact } }

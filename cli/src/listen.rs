@@ -78,7 +78,15 @@ impl Listen {
         );
         let listener = socket::open(self.host, self.port, output).await?;
         let server = axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>());
-        server.with_graceful_shutdown(socket::stop_requested()).await.map_err(failed)
+        // A client that has sent half a request could otherwise keep it running.
+        let overdue = async {
+            socket::stop_requested().await;
+            tokio::time::sleep(FORWARD_TIMEOUT).await;
+        };
+        tokio::select! {
+            ended = server.with_graceful_shutdown(socket::stop_requested()) => ended.map_err(failed),
+            () = overdue => Ok(()),
+        }
     }
 }
 

@@ -76,7 +76,7 @@ pub(crate) fn harmless(text: &str) -> String {
         match character {
             '\n' | '\r' | '\t' => line.push(' '),
             control if control.is_control() => {
-                line.extend([format!("\\u{:04x}", u32::from(control))])
+                line.extend([format!("\\u{:04x}", u32::from(control))]);
             }
             plain => line.push(plain),
         }

@@ -54,7 +54,7 @@ impl Send {
         drop(courier.request(&self.url)?);
         let body: Bytes = match &self.body {
             Some(file) => input::bytes(file)?.into(),
-            None => sample_event(&self.kind, &self.data, self.id.as_deref(), input::now())?.into(),
+            None => sample_event(self.kind.trim(), self.data.trim_start_matches('\u{feff}'), self.id.as_deref().map(str::trim), input::now())?.into(),
         };
         let id = signer.id(&body, self.id.as_deref(), input::now())?;
 
@@ -80,7 +80,7 @@ impl Send {
             );
             match decision {
                 Decision::Retry(pause) if self.retry => {
-                    tokio::time::sleep(pause.div_f64(self.time_scale)).await
+                    tokio::time::sleep(pause.div_f64(self.time_scale)).await;
                 }
                 last => return Ok(last == Decision::Delivered),
             }

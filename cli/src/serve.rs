@@ -93,7 +93,11 @@ impl Serve {
 
     fn provider(&self, name: &'static str) -> Result<Option<InboundProvider>> {
         let setting = |ending| variable(&format!("ROLCHAT_{}_{ending}", name.to_ascii_uppercase()));
-        let Some(secret) = setting("SECRET")? else { return Ok(None) };
+        let (secret, old) = match (setting("SECRET")?, setting("OLD_SECRET")?) {
+            (Some(secret), old) => (secret, old),
+            (None, None) => return Ok(None),
+            (None, Some(_)) => return Err(wrong_use(format_args!("{name} has an old secret, but no current one"))),
+        };
         let scheme = name.parse()?;
         let options = Options {
             scheme,
@@ -103,7 +107,7 @@ impl Serve {
             ..Options::default()
         };
         let secrets =
-            [secret].into_iter().chain(setting("OLD_SECRET")?).map(Secret::from).collect();
+            [secret].into_iter().chain(old).map(Secret::from).collect();
         Ok(Some(InboundProvider { name, secrets, options }))
     }
 }
@@ -113,7 +117,7 @@ fn smtp() -> Result<Option<Smtp>> {
         ["ROLCHAT_SMTP_URL", "ROLCHAT_MAIL_FROM", "ROLCHAT_ADMIN_EMAILS"].map(variable);
     match (url?, from?, to?) {
         (None, None, None) => Ok(None),
-        (Some(url), Some(from), Some(to)) => {
+        (Some(url), Some(from), Some(to)) if to.contains('@') => {
             let to = to.split([',', ';']).filter(|address| !address.trim().is_empty());
             Ok(Some(Smtp { url, from, to: to.map(Into::into).collect() }))
         }

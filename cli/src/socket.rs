@@ -16,11 +16,19 @@ pub(crate) async fn open(host: IpAddr, port: u16, output: Output) -> Result<TcpL
     Ok(listener)
 }
 
-/// Ends on SIGTERM or Ctrl-C.
+/// Ends on SIGTERM or Ctrl-C. A Ctrl-C after that ends the process at once.
 pub(crate) async fn stop_requested() {
+    first_signal().await;
+    tokio::spawn(async {
+        if tokio::signal::ctrl_c().await.is_ok() {
+            std::process::exit(130);
+        }
+    });
+}
+
+async fn first_signal() {
     #[cfg(unix)]
-    if let Ok(mut term) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
-    {
+    if let Ok(mut term) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
         return tokio::select! { _ = term.recv() => {}, _ = tokio::signal::ctrl_c() => {} };
     }
     tokio::signal::ctrl_c().await.ok();

@@ -54,17 +54,9 @@ impl<Body> fmt::Debug for Event<Body> {
     }
 }
 
-/// The body of a plugin event. Unless it is given another time, it occurs `now`.
+/// The body of a plugin event that occurs `now`.
 #[must_use]
-pub fn event_body(
-    id: &str,
-    kind: &str,
-    occurred_at: Option<&str>,
-    data: &RawValue,
-    now: Time,
-) -> String {
-    let occurred_at = occurred_at.map_or_else(|| now.rfc3339(), Into::into);
-    let [id, kind, time] =
-        [id, kind, &occurred_at].map(|text| serde_json::to_string(text).unwrap_or_default());
-    format!(r#"{{"id":{id},"type":{kind},"occurred_at":{time},"data":{data}}}"#)
+pub fn event_body(id: &str, kind: &str, data: &RawValue, now: Time) -> String {
+    let [id, kind] = [id, kind].map(|text| serde_json::to_string(text).unwrap_or_default());
+    format!(r#"{{"id":{id},"type":{kind},"occurred_at":"{}","data":{data}}}"#, now.rfc3339())
 }

@@ -126,19 +126,25 @@ impl Header {
     #[inline]
     pub fn for_verifying(name: &[u8]) -> Option<Self> {
         let name = name.strip_prefix(b"HTTP_").unwrap_or(name);
-        Self::verified().any(|one| one.name().len() == name.len()).then(|| Self::find(name))?
+        (name.len() < 64 && Self::VERIFIED_LENGTHS >> name.len() & 1 == 1).then(|| Self::find(name))?
     }
 
-    #[inline]
-    fn verified() -> impl Iterator<Item = Self> {
-        Self::ALL.into_iter().take(Self::UserAgent as usize)
-    }
+    const VERIFIED: &[Self] = Self::ALL.split_at(Self::UserAgent as usize).0;
+
+    /// A bit for the length of each of their names.
+    const VERIFIED_LENGTHS: u64 = {
+        let (mut lengths, mut rest) = (0, Self::VERIFIED);
+        while let [header, others @ ..] = rest {
+            (lengths, rest) = (lengths | 1 << header.name().len(), others);
+        }
+        lengths
+    };
 
     fn find(name: &[u8]) -> Option<Self> {
         // The length and the last letter tell ours apart, and rule out nearly all others.
         let outline = |name: &[u8]| (name.len(), name.last().map(u8::to_ascii_lowercase));
         let wanted = outline(name);
-        let header = Self::verified().find(|one| outline(one.name().as_bytes()) == wanted)?;
+        let header = *Self::VERIFIED.iter().find(|one| outline(one.name().as_bytes()) == wanted)?;
         let known = header.name().as_bytes();
         (same_words(known, name) || same_letters(known, name)).then_some(header)
     }

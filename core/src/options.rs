@@ -156,6 +156,6 @@ impl TryFrom<String> for Mode {
 }
 
 fn seconds<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
-    Duration::try_from_secs_f64(f64::deserialize(from)?)
+    Duration::try_from_secs_f64(f64::deserialize(from).unwrap_or(f64::NAN))
         .map_err(|_| de::Error::custom("must be a number of seconds, and not negative"))
 }

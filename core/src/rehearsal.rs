@@ -37,7 +37,7 @@ pub struct Rehearsal {
 pub fn sample_event(kind: &str, data: &str, id: Option<&str>, now: Time) -> Result<String, Error> {
     let id = id.map_or_else(|| new_id("evt", now), |id| Ok(id.into()))?;
     let data = serde_json::from_str(data).map_err(|_| Error::invalid("data", "must be JSON"))?;
-    Ok(event_body(&id, kind, None, data, now))
+    Ok(event_body(&id, kind, data, now))
 }
 
 impl Signer {

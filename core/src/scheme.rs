@@ -52,8 +52,8 @@ impl Scheme {
     }
 
     pub(crate) fn not_for_providers() -> Error {
-        let problem = "is a provider, which only a receiver or that provider's own class takes, in \
-                       Python, JavaScript or Rust; on the edge, import it from rolchat-webhooks/providers";
+        let problem = "is a provider, which is only for receiving, and not in Go, Ruby, PHP or C; \
+                       a Verifier does not take one, and the edge needs rolchat-webhooks/providers";
         Error::invalid("scheme", problem)
     }
 }

@@ -11,6 +11,7 @@ use rolchat_webhooks_stores::records::{self, Records};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::scribe::Scribe;
 use crate::{DAY, Problem, Result};
 
 const FORMAT: &str = "1";
@@ -43,18 +44,22 @@ pub(crate) fn owner_of(queue: &str) -> &str {
 }
 
 #[derive(Clone)]
-pub(crate) struct Ledger(pub(crate) Arc<dyn Records>);
+pub(crate) struct Ledger {
+    pub(crate) store: Arc<dyn Records>,
+    pub(crate) scribe: Scribe,
+}
 
 impl Ledger {
     pub(crate) async fn open(address: &str) -> Result<Self> {
-        let ledger = Self(records::open(address)?);
+        let store = records::open(address)?;
+        let ledger = Self { scribe: Scribe::start(store.clone()), store };
         let format = ledger.first("gateway:format", FORMAT.into()).await?;
         if format != FORMAT {
             let problem =
                 format!("the store is in the gateway's format {format}; upgrade rolchat-webhooks");
             return Err(Problem::invalid(problem));
         }
-        for warning in timely(ledger.0.warnings()).await? {
+        for warning in timely(ledger.store.warnings()).await? {
             log::warn!("{warning}");
         }
         Ok(ledger)
@@ -63,16 +68,16 @@ impl Ledger {
     /// Writes a value unless the key has one, and gives the one that it then has.
     pub(crate) async fn first(&self, key: &str, value: String) -> StoreResult<String> {
         let claim = Entry { key: key.into(), value, ttl_ms: FOR_EVER * DAY * 1000 };
-        let found = timely(self.0.admit(&Admission { guards: Vec::new(), claim })).await?;
+        let found = timely(self.store.admit(&Admission { guards: Vec::new(), claim })).await?;
         Ok(found.claim.unwrap_or_default())
     }
 
     pub(crate) async fn get(&self, key: &str) -> StoreResult<Option<String>> {
-        timely(self.0.get(key)).await
+        timely(self.store.get(key)).await
     }
 
     pub(crate) async fn put(&self, entry: &Entry) -> StoreResult<()> {
-        timely(self.0.complete(entry)).await
+        timely(self.store.complete(entry)).await
     }
 
     /// Up to `limit` values, newest first, from before the one with this id.
@@ -82,7 +87,7 @@ impl Ledger {
         before: Option<&str>,
         limit: u32,
     ) -> StoreResult<Vec<T>> {
-        timely(self.0.scan(prefix, before, limit)).await?.iter().map(|value| read(value)).collect()
+        timely(self.store.scan(prefix, before, limit)).await?.iter().map(|value| read(value)).collect()
     }
 }
 

@@ -1,14 +1,15 @@
 //! The sending side of the protocol, as a durable service. `docs/gateway.md` is its manual.
 //!
-//! An event goes from `api` into the `outbox`, which is one queue for each endpoint. `dispatch` takes
-//! it from there, has the [`Courier`] post it, and records what the core's retry policy decides.
+//! An event goes from `api` into the `outbox`, which is one queue for each endpoint. `lanes` takes
+//! it from there for an `attempt`, which has the [`Courier`] post it and records what came of that.
 
 mod address;
 mod api;
+mod attempt;
 mod audit;
 mod config;
 mod courier;
-mod dispatch;
+mod lanes;
 mod ledger;
 mod mail;
 mod metrics;
@@ -16,6 +17,7 @@ mod outbox;
 mod plugin;
 mod problem;
 mod registry;
+mod scribe;
 mod sweep;
 mod vault;
 
@@ -42,7 +44,7 @@ pub struct Gateway {
     ledger: Ledger,
     registry: registry::Registry,
     courier: Courier,
-    lanes: dispatch::Lanes,
+    lanes: lanes::Lanes,
     mailer: Option<mail::Mailer>,
     metrics: metrics::Metrics,
     /// What must be finished before the process ends.
@@ -91,7 +93,7 @@ impl Gateway {
         self.stopping.cancel();
         self.tasks.close();
         // An idle client can hold its connection open, and whatever is cut off here is taken up again.
-        tokio::time::timeout(dispatch::LEASE, self.tasks.wait()).await.ok();
+        tokio::time::timeout(lanes::LEASE, self.tasks.wait()).await.ok();
         Ok(())
     }
 }

@@ -48,8 +48,8 @@ impl Metrics {
 impl Gateway {
     pub(crate) async fn metrics_text(&self) -> Result<String> {
         let (mut pending, mut dead, mut oldest) = (0, 0, 0);
-        for queue in timely(self.ledger.0.queues(QUEUES, Having::Any)).await? {
-            let backlog = timely(self.ledger.0.backlog(&queue)).await?;
+        for queue in timely(self.ledger.store.queues(QUEUES, Having::Any)).await? {
+            let backlog = timely(self.ledger.store.backlog(&queue)).await?;
             (pending, dead) = (pending + backlog.pending, dead + backlog.dead);
             oldest = oldest.max(backlog.oldest_age_ms.unwrap_or(0) / 1000);
         }

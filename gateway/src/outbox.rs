@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use rolchat_webhooks::store::{StoreError, StoreResult};
 use rolchat_webhooks_core::{Admission, Buried, Entry, Inbox, Job, new_id};
-use rolchat_webhooks_stores::records::Having;
+use rolchat_webhooks_stores::records::{Change, Having};
 use serde::{Deserialize, Serialize};
 
 use crate::ledger::{self, Ledger, timely};
@@ -97,6 +97,11 @@ impl Record {
         }
     }
 
+    /// The stored one may have expired while the gateway was stopped.
+    pub(crate) fn stored_or_new(stored: Option<&str>, parcel: Parcel, body: &[u8]) -> Self {
+        stored.and_then(|stored| ledger::read(stored).ok()).unwrap_or_else(|| Self::new(parcel, body))
+    }
+
     pub(crate) fn add(&mut self, attempt: Tried) {
         self.attempts.push(attempt);
         self.attempts.drain(..self.attempts.len().saturating_sub(MOST_ATTEMPTS_KEPT));
@@ -128,31 +133,14 @@ impl Ledger {
     ) -> StoreResult<bool> {
         let owner = ledger::owner_of(queue);
         let head = serde_json::to_vec(&parcel).map_err(StoreError::new)?;
-        let job = Job {
-            queue: queue.into(),
-            key: parcel.id.clone(),
-            payload: [&head, b"\n".as_slice(), body].concat().into(),
+        let (queue, key, payload) = (queue.into(), parcel.id.clone(), [&head, b"\n".as_slice(), body].concat().into());
+        let seen = once.then(|| ledger::entry(ledger::seen(owner, &parcel.event_id), &parcel.id, LOG_DAYS));
+        let entry = Record::new(parcel, body).entry(owner)?;
+        let Some(seen) = seen.transpose()? else {
+            return self.scribe.write(Change { queue, key, payload: Some(payload), entry }).await.map(|()| true);
         };
-        let guard = once
-            .then(|| ledger::entry(ledger::seen(owner, &parcel.event_id), &parcel.id, LOG_DAYS));
-        let admission = Admission {
-            guards: Vec::from_iter(guard.transpose()?),
-            claim: Record::new(parcel, body).entry(owner)?,
-        };
-        Ok(timely(self.0.enqueue(&admission, &job)).await?.claim.is_some())
-    }
-
-    /// A delivery's record, or a new one if that has expired.
-    pub(crate) async fn record(
-        &self,
-        owner: &str,
-        parcel: Parcel,
-        body: &[u8],
-    ) -> StoreResult<Record> {
-        match self.get(&(ledger::log_of(owner) + &parcel.id)).await? {
-            Some(stored) => ledger::read(&stored),
-            None => Ok(Record::new(parcel, body)),
-        }
+        let (admission, job) = (Admission { guards: vec![seen], claim: entry }, Job { queue, key, payload });
+        Ok(timely(self.store.enqueue(&admission, &job)).await?.claim.is_some())
     }
 
     /// Up to `limit` of an owner's dead letters, oldest first, from after the one with this id.
@@ -167,13 +155,13 @@ impl Ledger {
             let (mut cursor, before) = (after.to_owned(), letters.len());
             // They come with their bodies, so few are fetched in one call.
             while letters.len() - before < limit as usize {
-                let page = timely(self.0.dead(&queue, &cursor, 10)).await?;
+                let page = timely(self.store.dead(&queue, &cursor, 10)).await?;
                 let Some(last) = page.last() else { break };
                 cursor.clone_from(&last.key);
                 for job in page.into_iter().filter(|job| !has_expired(job)) {
                     let (parcel, body) = Parcel::unpack(&job.payload)?;
-                    let record =
-                        Record { state: State::Dead, ..self.record(owner, parcel, &body).await? };
+                    let stored = self.get(&(ledger::log_of(owner) + &parcel.id)).await?;
+                    let record = Record { state: State::Dead, ..Record::stored_or_new(stored.as_deref(), parcel, &body) };
                     let failed_at = job.died_at_ms / 1000;
                     let expires_at = failed_at + DEAD_LETTER_DAYS * DAY;
                     letters.push(DeadLetter { record, reason: job.reason, failed_at, expires_at });
@@ -192,11 +180,11 @@ impl Ledger {
             .get(&(ledger::log_of(owner) + is_id(id).then_some(id).ok_or_else(missing)?))
             .await?;
         for queue in self.with_dead(owner).await? {
-            if timely(self.0.redrive(&queue, id)).await? {
+            if timely(self.store.redrive(&queue, id)).await? {
                 // Unless an attempt has already written something newer.
                 if let Some(before) = before {
                     let pending = Record { state: State::Pending, ..ledger::read(&before)? };
-                    timely(self.0.swap(&pending.entry(owner)?, &before)).await?;
+                    timely(self.store.swap(&pending.entry(owner)?, &before)).await?;
                 }
                 return Ok(queue);
             }
@@ -205,6 +193,6 @@ impl Ledger {
     }
 
     async fn with_dead(&self, owner: &str) -> StoreResult<Vec<String>> {
-        timely(self.0.queues(&ledger::queue(owner, ""), Having::Dead)).await
+        timely(self.store.queues(&ledger::queue(owner, ""), Having::Dead)).await
     }
 }

@@ -122,7 +122,7 @@ impl Plugin {
 
     /// Types are matched as a receiver's handlers are.
     pub(crate) fn takes(&self, kind: &str) -> bool {
-        let matches = |wanted: &String| wanted == "*" || wanted.eq_ignore_ascii_case(kind);
+        let matches = |wanted: &String| wanted == "*" || wanted.eq_ignore_ascii_case(kind.trim());
         self.settings.event_types.as_ref().is_none_or(|types| types.iter().any(matches))
     }
 

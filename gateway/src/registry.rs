@@ -92,7 +92,7 @@ impl Registry {
             let before = self.stored(id).await?.ok_or_else(|| Problem::not_found("plugin"))?;
             let mut plugin = ledger::read(&before)?;
             let result = change(&mut plugin)?;
-            if timely(self.ledger.0.swap(&entry(&plugin)?, &before)).await? {
+            if timely(self.ledger.store.swap(&entry(&plugin)?, &before)).await? {
                 return Ok(result);
             }
         }
@@ -100,7 +100,7 @@ impl Registry {
 
     pub(crate) async fn delete(&self, id: &str) -> Result<()> {
         while let Some(value) = self.stored(id).await? {
-            timely(self.ledger.0.release(&Entry { key: [PLUGINS, id].concat(), value, ttl_ms: 0 }))
+            timely(self.ledger.store.release(&Entry { key: [PLUGINS, id].concat(), value, ttl_ms: 0 }))
                 .await?;
         }
         lock(&self.latest).remove(id);

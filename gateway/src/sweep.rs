@@ -30,15 +30,15 @@ impl Gateway {
                     .await?;
             }
         }
-        for queue in timely(self.ledger.0.queues(QUEUES, Having::Dead)).await? {
+        for queue in timely(self.ledger.store.queues(QUEUES, Having::Dead)).await? {
             let is_orphan = self.registry.find(ledger::owner_of(&queue)).await?.is_none();
             let mut cursor = String::new();
             loop {
-                let page = timely(self.ledger.0.dead(&queue, &cursor, 10)).await?;
+                let page = timely(self.ledger.store.dead(&queue, &cursor, 10)).await?;
                 let Some(last) = page.last() else { break };
                 cursor.clone_from(&last.key);
                 for job in page.iter().filter(|job| is_orphan || has_expired(job)) {
-                    timely(self.ledger.0.discard(&queue, &job.key)).await?;
+                    timely(self.ledger.store.discard(&queue, &job.key)).await?;
                 }
             }
         }

@@ -1,10 +1,11 @@
-//! What the gateway needs besides the queue: to read entries, and to find queues. It uses the same
-//! tables, so its values may be any text without a NUL.
+//! What the gateway needs besides the queue: to read entries, to find queues, and to move many jobs at
+//! once. It uses the same tables, so its values may be any text without a NUL.
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use rolchat_webhooks_core::{Entry, Error, Queue, Store, StoreResult};
+use bytes::Bytes;
+use rolchat_webhooks_core::{Entry, Error, Lease, Queue, Store, StoreResult, Taken};
 
 use crate::postgres::Postgres;
 use crate::split_address;
@@ -28,8 +29,27 @@ pub trait Records: Store + Queue {
     /// If the key holds `expected`, or this entry's value already, writes it durably and reports true.
     async fn swap(&self, entry: &Entry, expected: &str) -> StoreResult<bool>;
 
+    /// Makes these changes in one durable transaction, and deletes some entries that have expired.
+    async fn apply(&self, changes: Vec<Change>) -> StoreResult<()>;
+
+    /// As [`Queue::take`], for up to `limit` jobs under one new owner. Each comes with the value whose
+    /// key is `prefix` and then the job's own.
+    async fn take_many(&self, lease: &Lease, limit: usize, prefix: &str) -> StoreResult<Vec<(Taken, Option<String>)>>;
+
     /// The queues whose names start with `prefix`. It takes time for each queue, not for each job.
     async fn queues(&self, prefix: &str, having: Having) -> StoreResult<Vec<String>>;
+}
+
+/// Adds a job or deletes one, and writes an entry.
+pub struct Change {
+    /// The job's queue.
+    pub queue: String,
+    /// The job's key.
+    pub key: String,
+    /// The payload of a job to add, unless it is there. With none, the job is deleted.
+    pub payload: Option<Bytes>,
+    /// What to write.
+    pub entry: Entry,
 }
 
 /// Which jobs a queue must have.

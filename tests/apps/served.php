@@ -10,9 +10,11 @@ use RolChat\Webhooks\{Event, Receiver};
 require __DIR__ . '/../../bindings-php/autoload.php';
 require 'Nyholm/Psr7/autoload.php';
 
-$receiver = new Receiver(getenv('ROLCHAT_WEBHOOK_SECRET'), 'served', $_GET['store'] ?? getenv('ROLCHAT_STORE'));
+$secret = isset($_GET['unset']) ? null : getenv('ROLCHAT_WEBHOOK_SECRET');
+$receiver = new Receiver($secret, 'served', $_GET['store'] ?? getenv('ROLCHAT_STORE'));
 $receiver->on($_GET['type'] ?? 'conversation.created', function (Event $event): void {
     echo str_repeat('what a handler prints ', 10_000);
+    isset($_GET['ending']) && header('HTTP/1.1 200 OK');
     match ($_GET['ending'] ?? null) {
         'exit' => exit,
         'throw' => throw new Exception('on purpose'),

@@ -100,7 +100,7 @@ def test_limits_types_and_repeats(gateway, sink):
         return gateway.ask("POST", f"{plugin}/events", {"type": "a.b", "data": None} | event)[0]
 
     assert [status(type="c"), status(type=" "), status(extra=1)] == [422, 400, 400]
-    assert [status(id="once"), status(id="once")] == [202, 202]
+    assert [status(id="once"), status(id=" once\r"), status(id="é")] == [202, 202, 400]
     overhead = len(sink.got()[0].body) - len("null") + len('""')
     assert [status(id="full", data="x" * (10**6 - overhead + more)) for more in (1, 0)] == [
         413,

@@ -110,13 +110,13 @@ def test_each_provider_is_verified_and_republished_once(gateway, sink, telnyx):
 def test_a_plugins_own_post_goes_to_the_others(gateway, sink):
     (source, secret), _ = (
         gateway.plugin(f"{sink.url}/self"),
-        gateway.plugin(f"{sink.url}/other", max_body_bytes=5_000_000),
+        gateway.plugin(f"{sink.url}/other", max_body_bytes=5_000_000, event_types=["a"]),
     )
 
     def post(body, headers=None):
         return gateway.ask("POST", f"webhooks/{source}", body, headers or sign(body, secret=secret))
 
-    body = envelope("stripe:evt_1", {"a": 1})
+    body = b'{"id": "stripe:evt_1", "type": " A ", "data": {"a": 1}, "more": 1.50}'
     headers = sign(body, secret=secret)
     assert [post(body, headers), post(body, headers), post(body)] == [
         (200, "processed"),
@@ -124,6 +124,7 @@ def test_a_plugins_own_post_goes_to_the_others(gateway, sink):
         (200, "duplicate"),
     ]
     [got] = sink.got()
+    assert b'"more":1.50' in got.body
     assert (got.path, got.event["id"], got.event["data"]) == (
         "/other",
         f"{source[8:]}:stripe:evt_1",

@@ -57,9 +57,8 @@ def test_every_accepted_event_is_delivered_or_a_dead_letter(address):
                 f"&cursor={page[-1]['id']}",
             )
 
-    print(
-        f"{len(set(delivered))} delivered, {len(delivered) - len(set(delivered))} of them again; {len(dead)} dead"
-    )
+    twice = len(delivered) - len(set(delivered))
+    print(f"{len(set(delivered))} delivered, with {twice} repeats; {len(dead)} dead")
     assert len(set(accepted)) == EVENTS
     assert set(accepted) - set(delivered) - dead == set()
     assert EVENTS // 50 <= len(dead) < EVENTS // 25

@@ -8,6 +8,9 @@ module RolChat
       FAILURES = [StandardError, ScriptError, SystemStackError].freeze
 
       def initialize(logger, hook)
+        raise ArgumentError, "logger: must respond to warn and error" if logger && !logger.respond_to?(:error)
+        raise ArgumentError, "on_outcome: must respond to call" if hook && !hook.respond_to?(:call)
+
         @logger = logger
         @hook = hook
         @by_number = {}
@@ -46,11 +49,14 @@ module RolChat
         e
       end
 
+      # The hook and the logger are the user's code too, and a thread that they start inherits the mask.
       def report(reply, failure = nil)
-        fields = Wire.value(reply)
-        level, line = fields["log"]
-        log(level, [line, failure&.full_message(highlight: false)].compact.map(&:b).join("\n")) if level
-        Wire.struct(Outcome, fields).tap { |outcome| notify(outcome) }
+        Thread.handle_interrupt(Object => :immediate) do
+          fields = Wire.value(reply)
+          level, line = fields["log"]
+          log(level, [line, failure&.full_message(highlight: false)].compact.map(&:b).join("\n")) if level
+          Wire.struct(Outcome, fields).tap { |outcome| notify(outcome) }
+        end
       end
 
       def notify(outcome)
@@ -61,7 +67,8 @@ module RolChat
 
       def log(level, message)
         message = "rolchat-webhooks: #{message.dup.force_encoding(Encoding::UTF_8).scrub}"
-        return warn(message) unless @logger
+        # Kernel#warn would be silent under -W0.
+        return $stderr.write("#{message}\n") unless @logger
 
         level == "error" ? @logger.error(message) : @logger.warn(message)
       end

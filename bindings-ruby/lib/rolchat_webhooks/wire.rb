@@ -8,14 +8,17 @@ module RolChat
 
       def config(secrets, options, **place)
         secrets = [secrets].flatten.map { |one| (one.is_a?(Secret) ? one : Secret.new(one)).send(:fields) }
-        JSON.generate({ secrets:, options: options.transform_values { |value| seconds(value) }, **place })
+        JSON.generate({ secrets:, options: options.compact.transform_values { |value| seconds(value) }, **place })
+      rescue JSON::GeneratorError
+        raise ArgumentError, "options must be finite numbers and valid UTF-8"
       end
 
-      # A Time, or a duration of Rails's, as a number. Anything else stays as it is.
+      # A time, a date, or a duration of Rails's, as a number. Anything else stays as it is.
       def seconds(value)
         return value if value.instance_of?(Integer)
+        return value.to_f if value.is_a?(Numeric)
 
-        value.is_a?(Time) || value.is_a?(Numeric) ? value.to_f : value
+        value.respond_to?(:strftime) ? value.strftime("%s.%L").to_f : value
       end
 
       # The JSON generator's own error could quote the text.

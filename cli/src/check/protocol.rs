@@ -29,7 +29,7 @@ impl Prober {
         let is_told = as_new.as_ref().is_some_and(|as_new| *as_new != retried);
         match (retried.is_success(), is_told) {
             (true, _) if self.check.strict => {
-                self.require("retried", &retried, retried.is(200, "duplicate"), fix)
+                self.require("retried", &retried, retried.is(200, "duplicate"), fix);
             }
             (true, false) => self.cannot_tell("retried", &retried, &probe, fix),
             (is_success, _) => self.require("retried", &retried, is_success, fix),

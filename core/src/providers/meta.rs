@@ -141,12 +141,13 @@ fn message(
         id: content.text("id"),
         content_type: Some(content_type),
     });
+    let chosen = || content.get(&content.text("type")?).get("title").text();
     let error = item.get("errors").first().object();
     Some(Message {
         id: item.text("id"),
         sender,
         recipients: recipient.into_iter().collect(),
-        text: content.any_text(&["body", "caption", "text"]),
+        text: content.any_text(&["body", "caption", "text"]).or_else(chosen),
         media: medium.into_iter().collect(),
         status: if is_inbound { RECEIVED.into() } else { status(&item.text("status")?) },
         error: error

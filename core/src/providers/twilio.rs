@@ -109,12 +109,14 @@ pub(super) fn normalize(body: &[u8], query: &str, items: &mut Items) -> Result<(
             let fields = original.object();
             let word = fields.any_text(&["MessageStatus", "SmsStatus"]);
             let is_message = fields.text("From").is_some() && fields.get("Body").0.is_some();
-            let word = word.or_else(|| is_message.then(|| RECEIVED.into()));
+            // Other products, such as Conversations, also have a message's id, with a type of their own.
+            let kind = fields.text("EventType");
+            let word = word.or_else(|| (is_message && kind.is_none()).then(|| RECEIVED.into()));
             let item = match (fields.any_text(&["MessageSid", "SmsSid"]), word) {
                 // All of a message's statuses have its one id.
                 (Some(sid), Some(word)) => Item {
                     message: Some(message(&fields, sid.clone(), &word)),
-                    id: vec![Some(sid), Some(word)],
+                    id: [sid, word].into_iter().chain(kind).map(Some).collect(),
                     ..Item::default()
                 },
                 // Only Event Streams has an `id`, beside a `specversion`. Elsewhere it could be a
@@ -153,7 +155,7 @@ fn message(fields: &Object<'_>, sid: String, word: &str) -> Message {
         media: (0..100).map_while(medium).collect(),
         status: status(word),
         error: fields
-            .text("ErrorCode")
+            .text("ErrorCode").filter(|code| code != "0")
             .map(|code| Fault { code, message: fields.text("ErrorMessage") }),
     }
 }

@@ -6,7 +6,7 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
-use rolchat_webhooks_core::{event_body, new_id};
+use rolchat_webhooks_core::{Inbox, event_body, new_id};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -43,15 +43,20 @@ pub(super) async fn send_event(
 ) -> Accepted {
     let NewEvent { kind, data, id } = input::json(body).await?;
     let (plugin, kind) = (&owner.plugin, kind.trim());
-    if kind.is_empty() || id.as_ref().is_some_and(|id| id.trim().is_empty() || id.len() > 128) {
-        return Err(Problem::invalid("type must not be blank, nor id, which may have 128 bytes"));
+    let id = id.map(|id| id.trim().to_owned());
+    if kind.is_empty() {
+        return Err(Problem::invalid("type: must not be blank"));
+    }
+    // Any other would have to be written differently in the header.
+    if id.as_ref().is_some_and(|id| id.is_empty() || Inbox::key(id) != *id) {
+        return Err(Problem::invalid("id: must be 1 to 128 ASCII characters, with no space and no # first"));
     }
     if !plugin.takes(kind) {
         let message = "this type is not among the plugin's event_types";
         return Err(Problem::new(StatusCode::UNPROCESSABLE_ENTITY, "not_subscribed", message));
     }
     let (once, id) = (id.is_some(), id.map_or_else(|| new_id("evt", now()), Ok)?);
-    let body = event_body(&id, kind, None, &data, now());
+    let body = event_body(&id, kind, &data, now());
     if body.len() > plugin.max_body_bytes() {
         return Err(Problem::too_large(plugin.max_body_bytes()));
     }

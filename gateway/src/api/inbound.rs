@@ -1,12 +1,13 @@
 //! Posts from providers and from plugins' own systems. Each passes through the SDK's own receiver,
 //! whose handler queues the event for the plugins that take it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::net::SocketAddr;
 use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{ConnectInfo, Path, Request, State};
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, any};
 use bytes::Bytes;
@@ -97,21 +98,19 @@ pub(super) async fn test_signature(
                     async move { gateway.send_test(&id).await.map(drop) }
                 };
                 let request = Request::from_parts(head, Body::from(body));
-                return Ok(gateway
-                    .signed_by(&opened, send)?
-                    .respond(request, Some(peer.ip()))
-                    .await
-                    .into_response());
+                let response = gateway.signed_by(&opened, send)?.respond(request, Some(peer.ip())).await;
+                // An address that is not allowed must not learn that its secret is right.
+                if response.status() != StatusCode::FORBIDDEN {
+                    return Ok(response.into_response());
+                }
+                rejection = Rejection::WrongSignature;
+                break;
             }
             Err(why) => rejection = why,
         }
     }
-    let status = rejection.status().try_into().map_err(Problem::invalid)?;
-    Err(Problem::new(
-        status,
-        rejection.code().as_str(),
-        "sign the body {} with the plugin's secret",
-    ))
+    let status = StatusCode::from_u16(rejection.status()).map_err(Problem::invalid)?;
+    Ok((status, rejection.code().as_str()).into_response())
 }
 
 impl Gateway {
@@ -121,13 +120,8 @@ impl Gateway {
         self.signed_by(&opened, move |gateway: Arc<Self>, event: Event| {
             let source = id.clone();
             async move {
-                let (id, data) = (
-                    format!("{source}:{}", event.id),
-                    event.data_span.and_then(|(start, end)| event.raw.get(start..end)),
-                );
-                let data =
-                    serde_json::from_slice(data.unwrap_or(b"null")).map_err(Problem::invalid)?;
-                let body = event_body(&id, &event.kind, event.occurred_at.as_deref(), data, now());
+                let id = format!("{source}:{}", event.id);
+                let body = with_id(&event.raw, &id).map_err(|_| Problem::invalid("a name in the body is not Unicode"))?;
                 gateway.publish(&id, &event.kind, &Bytes::from(body), &source).await
             }
         })
@@ -155,7 +149,7 @@ impl Gateway {
         let (max_body_bytes, trusted_proxies) =
             (RetryPolicy::MAX_INBOUND_BYTES, self.config.trusted_proxies.clone());
         let (store, handling, counting): (Arc<dyn Store>, _, _) =
-            (self.ledger.0.clone(), self.clone(), self.clone());
+            (self.ledger.store.clone(), self.clone(), self.clone());
         let builder =
             Receiver::builder(secrets, &format!("gateway.{name}"), StoreSource::Own(store))
                 .options(Options { max_body_bytes, trusted_proxies, ..options })
@@ -193,7 +187,7 @@ impl Gateway {
     async fn send_test(self: &Arc<Self>, plugin: &str) -> Result<String> {
         let (id, kind) = (new_id("evt", now())?, "webhook.test");
         let data = RawValue::from_string(r#"{"test":true}"#.into()).map_err(Problem::invalid)?;
-        let body = event_body(&id, kind, None, &data, now());
+        let body = event_body(&id, kind, &data, now());
         self.accept(
             &ledger::queue(plugin, ""),
             Parcel::new(&id, kind, None)?,
@@ -203,4 +197,12 @@ impl Gateway {
         .await?;
         Ok(id)
     }
+}
+
+/// The same JSON object, with every other member as it was written.
+fn with_id(body: &[u8], id: &str) -> serde_json::Result<Vec<u8>> {
+    let (body, id) = (input::without_mark(body), serde_json::value::to_raw_value(id)?);
+    let mut members: BTreeMap<String, &RawValue> = serde_json::from_slice(body)?;
+    members.insert("id".into(), &id);
+    serde_json::to_vec(&members)
 }

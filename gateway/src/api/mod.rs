@@ -22,7 +22,7 @@ use axum::routing::{MethodRouter, get, post};
 use sha2::{Digest as _, Sha256};
 use subtle::ConstantTimeEq as _;
 
-use crate::ledger::DEV_KEY;
+use crate::ledger::AUDIT;
 use crate::{Gateway, Problem, Result};
 
 /// How long a request may take, so that a client that sends slowly cannot stay for ever.
@@ -61,7 +61,8 @@ pub(crate) fn router(gateway: &Arc<Gateway>) -> Result<Router> {
         .route("/", file("text/html; charset=utf-8", include_str!("../../page/index.html")))
         .route("/page.js", file("text/javascript", include_str!("../../page/page.js")))
         .route("/page.css", file("text/css", include_str!("../../page/page.css")));
-    let all = admin.merge(public).fallback(async || Problem::not_found("path"));
+    let wrong_method = async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "see /openapi.json");
+    let all = admin.merge(public).method_not_allowed_fallback(wrong_method).fallback(async || Problem::not_found("path"));
     Ok(all.layer(middleware::from_fn(patiently)).with_state(gateway.clone()))
 }
 
@@ -96,7 +97,7 @@ async fn patiently(request: Request, next: Next) -> Response {
 }
 
 async fn health(State(gateway): Shared) -> (StatusCode, &'static str) {
-    match gateway.ledger.get(DEV_KEY).await {
+    match gateway.ledger.page::<serde::de::IgnoredAny>(AUDIT, None, 1).await {
         Ok(_) => (StatusCode::OK, "ok"),
         Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "store_unavailable"),
     }

@@ -80,6 +80,9 @@ fn checked(gateway: &Gateway, mut settings: Settings) -> Result<Settings> {
     {
         return Err(Problem::invalid(format_args!("a list may have {MAX_LIST_BYTES} bytes")));
     }
+    if settings.event_types.as_ref().is_some_and(Vec::is_empty) {
+        return Err(Problem::invalid("event_types: is empty; leave it out to take every type"));
+    }
     for kind in settings.event_types.iter_mut().flatten() {
         *kind = rolchat_webhooks_core::exact_type(kind)?.into();
     }

@@ -91,7 +91,7 @@ impl Queue for Postgres {
     }
 }
 
-fn taken(row: &Row) -> StoreResult<Taken> {
+pub(super) fn taken(row: &Row) -> StoreResult<Taken> {
     Ok(Taken {
         key: column(row, 0)?,
         payload: column::<Vec<u8>>(row, 1)?.into(),

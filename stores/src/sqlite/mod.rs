@@ -23,11 +23,13 @@ const PURGE: &str = "DELETE FROM entries WHERE key IN
 pub(crate) struct Sqlite {
     writer: Writer,
     admissions: AtomicU32,
+    #[cfg(feature = "records")]
+    reader: std::sync::Mutex<Option<Connection>>,
 }
 
 impl Sqlite {
     pub(crate) fn open(path: &str) -> Result<Self, String> {
-        Ok(Self { writer: Writer::open(file::path(path)?)?, admissions: AtomicU32::new(0) })
+        Ok(Self { writer: Writer::open(file::path(path)?)?, admissions: AtomicU32::new(0), #[cfg(feature = "records")] reader: None.into() })
     }
 
     /// The admission as a step of a transaction. It also reports whether it wrote the claim.

@@ -8,17 +8,16 @@ use rusqlite::{Connection, OptionalExtension as _, Result};
 
 use super::{Durability, Sqlite, change, put};
 
+pub(super) const DONE: &str = "DELETE FROM jobs WHERE queue = ? AND key = ?";
+
 #[async_trait]
 impl Queue for Sqlite {
     async fn enqueue(&self, admission: &Admission, job: &Job) -> StoreResult<Found> {
-        const JOB: &str = "INSERT INTO jobs (queue, key, since, due_at) VALUES (?1, ?2, ?3, ?3)
-            ON CONFLICT DO NOTHING";
-        const PAYLOAD: &str = "INSERT INTO payloads VALUES (last_insert_rowid(), ?)";
         let (admit, job) = (self.admission(admission), job.clone());
         let enqueue = move |db: &Connection, now| {
             let (found, wrote) = admit(db, now)?;
-            if wrote && change(db, JOB, (job.queue, job.key, now))? {
-                change(db, PAYLOAD, [job.payload.as_ref()])?;
+            if wrote {
+                add_job(db, &job.queue, &job.key, &job.payload, now)?;
             }
             Ok(found)
         };
@@ -50,7 +49,6 @@ impl Queue for Sqlite {
     }
 
     async fn settle(&self, lease: &Lease, key: &str, how: &Settlement) -> StoreResult<()> {
-        const DONE: &str = "DELETE FROM jobs WHERE queue = ? AND key = ?";
         const FAIL: &str = "UPDATE jobs SET failures = failures + 1, claims = 0, owner = NULL,
                 due_at = ?4 + ?5, reason = ?6, since = iif(?5 IS NULL, ?4, since)
             WHERE queue = ?1 AND key = ?2 AND owner = ?3";
@@ -109,4 +107,13 @@ impl Queue for Sqlite {
         };
         self.writer.run(Durability::Lazy, count).await
     }
+}
+
+pub(super) fn add_job(db: &Connection, queue: &str, key: &str, payload: &[u8], now: u64) -> Result<()> {
+    const JOB: &str = "INSERT INTO jobs (queue, key, since, due_at) VALUES (?1, ?2, ?3, ?3)
+        ON CONFLICT DO NOTHING";
+    if change(db, JOB, (queue, key, now))? {
+        change(db, "INSERT INTO payloads VALUES (last_insert_rowid(), ?)", [payload])?;
+    }
+    Ok(())
 }

@@ -1,17 +1,23 @@
 //! Reading entries and finding queues in SQLite.
 
 use async_trait::async_trait;
-use rolchat_webhooks_core::{Entry, StoreResult};
-use rusqlite::{Connection, Params, Result};
+use rolchat_webhooks_core::{Entry, Lease, StoreError, StoreResult, Taken};
+use rusqlite::{Connection, OpenFlags, Params, Result};
 
-use super::{Durability, Sqlite, change, get};
-use crate::records::{Having, Records, end_of, queues_sql};
+use super::queue::{DONE, add_job};
+use super::{Durability, PURGE, Sqlite, change, get, put};
+use crate::native::Native;
+use crate::{Runtime as _, lock};
+use crate::records::{Change, Having, Records, end_of, queues_sql};
 
 #[async_trait]
 impl Records for Sqlite {
+    /// On a connection of its own, since it takes microseconds and the writer is mostly in a flush.
     async fn get(&self, key: &str) -> StoreResult<Option<String>> {
-        let key = key.to_owned();
-        self.writer.run(Durability::Lazy, move |db, now| get(db, &key, now)).await
+        let mut reader = lock(&self.reader);
+        let db = reader.take().map_or_else(|| Connection::open_with_flags(self.writer.path(), OpenFlags::SQLITE_OPEN_READ_ONLY), Ok);
+        let value = db.and_then(|db| get(reader.insert(db), key, Native.now().millis()));
+        value.map_err(|error| StoreError::new(format_args!("SQLite: {error}")))
     }
 
     async fn scan(
@@ -37,6 +43,36 @@ impl Records for Sqlite {
                 change(db, SQL, (key, value, now, ttl_ms, expected))
             })
             .await
+    }
+
+    async fn apply(&self, changes: Vec<Change>) -> StoreResult<()> {
+        let apply = move |db: &Connection, now| {
+            for Change { queue, key, payload, entry } in changes {
+                match payload {
+                    Some(payload) => add_job(db, &queue, &key, &payload, now)?,
+                    None => drop(change(db, DONE, (queue, key))?),
+                }
+                put(db, &entry, now)?;
+            }
+            change(db, PURGE, [now]).map(drop)
+        };
+        self.writer.run(Durability::Synced, apply).await
+    }
+
+    async fn take_many(&self, lease: &Lease, limit: usize, prefix: &str) -> StoreResult<Vec<(Taken, Option<String>)>> {
+        const SQL: &str = "UPDATE jobs SET claims = claims + 1, owner = ?2, due_at = ?3 + ?4
+            WHERE id IN (SELECT id FROM jobs WHERE queue = ?1 AND due_at <= ?3 ORDER BY due_at LIMIT +?5)
+            RETURNING key, (SELECT payload FROM payloads WHERE payloads.id = jobs.id), failures, claims,
+                (SELECT value FROM entries WHERE entries.key = ?6 || jobs.key AND expires_at > ?3)";
+        let (Lease { queue, owner, ttl_ms }, prefix) = (lease.clone(), prefix.to_owned());
+        let take = move |db: &Connection, now| {
+            let read = |row: &rusqlite::Row<'_>| {
+                let (key, payload, failures, claims, value): (_, Vec<u8>, _, _, _) = row.try_into()?;
+                Ok((Taken { key, payload: payload.into(), failures, claims }, value))
+            };
+            db.prepare_cached(SQL)?.query_map((queue, owner, now, ttl_ms, limit, prefix), read)?.collect()
+        };
+        self.writer.run(Durability::Lazy, take).await
     }
 
     async fn queues(&self, prefix: &str, having: Having) -> StoreResult<Vec<String>> {

@@ -59,6 +59,11 @@ impl Writer {
         Ok(Self { database: Arc::new(database), calls: PerProcess::default() })
     }
 
+    #[cfg(feature = "records")]
+    pub(super) fn path(&self) -> &std::path::Path {
+        &self.database.path
+    }
+
     /// Runs `work` inside a write transaction, with the time, and waits for the commit.
     pub(super) async fn run<T: Send + 'static>(
         &self,

@@ -1,0 +1,111 @@
+//! One attempt: signing, posting, and recording what the core's retry policy decides.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use bytes::Bytes;
+use rolchat_webhooks::{Attempt, Decision, Labels, RetryPolicy};
+use rolchat_webhooks_core::{Entry, Lease, Settlement, Taken};
+use rolchat_webhooks_stores::records::Change;
+use tokio::sync::OwnedSemaphorePermit;
+
+use crate::ledger::{self, timely};
+use crate::outbox::{Parcel, Record, State, Tried, excerpt};
+use crate::plugin::Opened;
+use crate::{Answer, Gateway, Result, now};
+
+impl Gateway {
+    /// Takes a job with its record. If the store fails, the job is due again when its lease ends.
+    pub(crate) async fn deliver(
+        self: Arc<Self>,
+        owner: Option<Arc<Opened>>,
+        lease: Arc<Lease>,
+        (job, record): (Taken, Option<String>),
+        place: OwnedSemaphorePermit,
+    ) {
+        let settle = async {
+            let settlement = if let Some(owner) = owner {
+                self.attempt(&owner, &job, record.as_deref()).await?
+            } else {
+                // Its plugin was deleted, so its record goes with it.
+                let key = ledger::log_of(ledger::owner_of(&lease.queue)) + &job.key;
+                Settlement::Done(Entry { key, value: String::new(), ttl_ms: 0 })
+            };
+            drop(place);
+            Result::Ok(match settlement {
+                Settlement::Done(entry) => {
+                    let (queue, key) = (lease.queue.clone(), job.key.clone());
+                    self.ledger.scribe.write(Change { queue, key, payload: None, entry }).await
+                }
+                failure => timely(self.ledger.store.settle(&lease, &job.key, &failure)).await,
+            }?)
+        };
+        settle.await.unwrap_or_else(|problem| log::error!("{} must wait: {problem}", job.key));
+    }
+
+    async fn attempt(&self, owner: &Opened, taken: &Taken, record: Option<&str>) -> Result<Settlement> {
+        let Ok((parcel, body)) = Parcel::unpack(&taken.payload) else {
+            return Ok(Settlement::Dead { reason: "damaged".into() });
+        };
+        let (plugin, number) = (&owner.plugin, taken.failures + 1);
+        let (policy, at, start) =
+            (RetryPolicy::new(plugin.scheme())?, now().seconds(), Instant::now());
+        let answer = self.post(owner, &parcel, body.clone(), number, policy).await?;
+        let decision = policy.decide(number, answer.result)?;
+        self.metrics.attempted(decision, start.elapsed());
+
+        let mut record = Record::stored_or_new(record, parcel, &body);
+        let duration_ms = start.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
+        record.add(Tried {
+            number,
+            at,
+            duration_ms,
+            status: answer.status(),
+            response: excerpt(&answer.text),
+        });
+
+        let settlement = match decision {
+            Decision::Delivered => {
+                (record.state, record.next_attempt_at) = (State::Delivered, None);
+                return Ok(Settlement::Done(record.entry(&plugin.id)?));
+            }
+            Decision::Retry(pause) => {
+                let pause = pause.div_f64(self.config.time_scale);
+                (record.state, record.next_attempt_at) =
+                    (State::Pending, Some(now().seconds() + pause.as_secs()));
+                Settlement::Retry { delay_ms: pause.as_millis().try_into().unwrap_or(u64::MAX) }
+            }
+            Decision::DeadLetter(reason) => {
+                log::warn!("{} for {} is a dead letter: {reason}", taken.key, plugin.id);
+                (record.state, record.next_attempt_at) = (State::Dead, None);
+                Settlement::Dead { reason: reason.into() }
+            }
+        };
+        self.ledger.put(&record.entry(&plugin.id)?).await?;
+        Ok(settlement)
+    }
+
+    async fn post(
+        &self,
+        owner: &Opened,
+        parcel: &Parcel,
+        body: Bytes,
+        number: u32,
+        policy: RetryPolicy,
+    ) -> Result<Answer> {
+        let limit = owner.plugin.max_body_bytes();
+        if body.len() > limit {
+            return Ok(Answer::none(
+                Attempt::BodyTooLarge,
+                format_args!("the body is over {limit} bytes"),
+            ));
+        }
+        let headers = owner.signer.sign(
+            &body,
+            Labels { id: Some(&parcel.event_id), attempt: Some(number) },
+            now(),
+        )?;
+        let url = parcel.url.as_ref().unwrap_or(&owner.plugin.settings.url);
+        Ok(self.courier.post(url, headers, body, policy.timeout()).await)
+    }
+}
