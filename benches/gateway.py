@@ -80,9 +80,7 @@ def main():
                 memory[name] = f"{peak_megabytes(gateway):.0f}"
 
     rival = statistics.median(rates["BullMQ"])
-    print(
-        "\n### The gateway\n\n| | deliveries a second | times BullMQ's | peak MB |"
-    )
+    print("\n### The gateway\n\n| | deliveries a second | times BullMQ's | peak MB |")
     print("|---|---|---|---|")
     for name, runs in rates.items():
         rate = statistics.median(runs)

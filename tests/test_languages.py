@@ -133,7 +133,13 @@ class TestPhpFpm:
             assert connections() - before <= 3
 
     def test_nothing_that_fails_is_answered_200(self, fpm):
-        for query in ["ending=throw", "ending=exit", "store=sqlite:relative.db", "type=a.*", "unset"]:
+        for query in [
+            "ending=throw",
+            "ending=exit",
+            "store=sqlite:relative.db",
+            "type=a.*",
+            "unset",
+        ]:
             body = event()
             assert post(fpm.port, body, sign(body), path=f"/?{query}")[0] == 500, query
 

@@ -1,9 +1,9 @@
 //! Secrets and bodies, from wherever the user has put them.
 
+use std::env;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::env;
 
 use clap::Args;
 use rolchat_webhooks::{Options, Scheme, Secret, Time};
@@ -32,7 +32,9 @@ impl Keys {
             let unset = || wrong_use(format_args!("set {VARIABLE}, or pass --secret-file"));
             return Ok(vec![variable(VARIABLE)?.ok_or_else(unset)?.into()]);
         };
-        let text = String::from_utf8(bytes(path)?).map_err(|_| wrong_use(format_args!("{}: is not UTF-8; save it as that", path.display())))?;
+        let text = String::from_utf8(bytes(path)?).map_err(|_| {
+            wrong_use(format_args!("{}: is not UTF-8; save it as that", path.display()))
+        })?;
         let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
         let lines: Vec<_> =
             lines.filter(|line| !line.is_empty() && !line.starts_with('#')).collect();

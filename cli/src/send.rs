@@ -54,7 +54,13 @@ impl Send {
         drop(courier.request(&self.url)?);
         let body: Bytes = match &self.body {
             Some(file) => input::bytes(file)?.into(),
-            None => sample_event(self.kind.trim(), self.data.trim_start_matches('\u{feff}'), self.id.as_deref().map(str::trim), input::now())?.into(),
+            None => sample_event(
+                self.kind.trim(),
+                self.data.trim_start_matches('\u{feff}'),
+                self.id.as_deref().map(str::trim),
+                input::now(),
+            )?
+            .into(),
         };
         let id = signer.id(&body, self.id.as_deref(), input::now())?;
 

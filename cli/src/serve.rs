@@ -96,7 +96,9 @@ impl Serve {
         let (secret, old) = match (setting("SECRET")?, setting("OLD_SECRET")?) {
             (Some(secret), old) => (secret, old),
             (None, None) => return Ok(None),
-            (None, Some(_)) => return Err(wrong_use(format_args!("{name} has an old secret, but no current one"))),
+            (None, Some(_)) => {
+                return Err(wrong_use(format_args!("{name} has an old secret, but no current one")));
+            }
         };
         let scheme = name.parse()?;
         let options = Options {
@@ -106,8 +108,7 @@ impl Serve {
             allowed_source_ips: setting("SOURCE_IPS")?.map(|list| vec![list]),
             ..Options::default()
         };
-        let secrets =
-            [secret].into_iter().chain(old).map(Secret::from).collect();
+        let secrets = [secret].into_iter().chain(old).map(Secret::from).collect();
         Ok(Some(InboundProvider { name, secrets, options }))
     }
 }

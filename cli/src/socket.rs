@@ -28,7 +28,8 @@ pub(crate) async fn stop_requested() {
 
 async fn first_signal() {
     #[cfg(unix)]
-    if let Ok(mut term) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+    if let Ok(mut term) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
         return tokio::select! { _ = term.recv() => {}, _ = tokio::signal::ctrl_c() => {} };
     }
     tokio::signal::ctrl_c().await.ok();

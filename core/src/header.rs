@@ -126,7 +126,8 @@ impl Header {
     #[inline]
     pub fn for_verifying(name: &[u8]) -> Option<Self> {
         let name = name.strip_prefix(b"HTTP_").unwrap_or(name);
-        (name.len() < 64 && Self::VERIFIED_LENGTHS >> name.len() & 1 == 1).then(|| Self::find(name))?
+        (name.len() < 64 && Self::VERIFIED_LENGTHS >> name.len() & 1 == 1)
+            .then(|| Self::find(name))?
     }
 
     const VERIFIED: &[Self] = Self::ALL.split_at(Self::UserAgent as usize).0;

@@ -183,3 +183,10 @@ fn generated_secrets_are_64_bytes_of_base64url() {
     assert!(one.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)));
     assert_ne!(one, other);
 }
+
+#[test]
+fn only_lone_surrogates_are_replaced() {
+    let given = br#"["\ud83d\ude00\ud83d\ud83d\uDE00", "\\ud83d\udc00\n\ud83d"]"#;
+    let expected = br#"["\ud83d\ude00\ufffd\ud83d\uDE00", "\\ud83d\ufffd\n\ufffd"]"#;
+    assert_eq!(*Data::new(given).unwrap().well_formed(), *expected);
+}

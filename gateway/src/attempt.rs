@@ -43,7 +43,12 @@ impl Gateway {
         settle.await.unwrap_or_else(|problem| log::error!("{} must wait: {problem}", job.key));
     }
 
-    async fn attempt(&self, owner: &Opened, taken: &Taken, record: Option<&str>) -> Result<Settlement> {
+    async fn attempt(
+        &self,
+        owner: &Opened,
+        taken: &Taken,
+        record: Option<&str>,
+    ) -> Result<Settlement> {
         let Ok((parcel, body)) = Parcel::unpack(&taken.payload) else {
             return Ok(Settlement::Dead { reason: "damaged".into() });
         };

@@ -55,7 +55,8 @@ impl Gateway {
                 log::error!("deliveries for {} must wait: {problem}", ledger::owner_of(&queue));
                 false
             });
-            let rung = self.stopping.run_until_cancelled(tokio::time::timeout(LEASE, bell.notified()));
+            let rung =
+                self.stopping.run_until_cancelled(tokio::time::timeout(LEASE, bell.notified()));
             if !is_full && !matches!(rung.await, Some(Ok(()))) {
                 break;
             }
@@ -72,7 +73,8 @@ impl Gateway {
 
         let (id, ttl_ms) = (ledger::owner_of(queue), LEASE.as_secs() * 1000);
         let lease = Arc::new(Lease { queue: queue.into(), owner: owner_token()?, ttl_ms });
-        let jobs = timely(self.ledger.store.take_many(&lease, places.len(), &ledger::log_of(id))).await?;
+        let jobs =
+            timely(self.ledger.store.take_many(&lease, places.len(), &ledger::log_of(id))).await?;
         if jobs.is_empty() {
             return Ok(false);
         }

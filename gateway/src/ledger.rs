@@ -87,7 +87,11 @@ impl Ledger {
         before: Option<&str>,
         limit: u32,
     ) -> StoreResult<Vec<T>> {
-        timely(self.store.scan(prefix, before, limit)).await?.iter().map(|value| read(value)).collect()
+        timely(self.store.scan(prefix, before, limit))
+            .await?
+            .iter()
+            .map(|value| read(value))
+            .collect()
     }
 }
 

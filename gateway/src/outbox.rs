@@ -99,7 +99,9 @@ impl Record {
 
     /// The stored one may have expired while the gateway was stopped.
     pub(crate) fn stored_or_new(stored: Option<&str>, parcel: Parcel, body: &[u8]) -> Self {
-        stored.and_then(|stored| ledger::read(stored).ok()).unwrap_or_else(|| Self::new(parcel, body))
+        stored
+            .and_then(|stored| ledger::read(stored).ok())
+            .unwrap_or_else(|| Self::new(parcel, body))
     }
 
     pub(crate) fn add(&mut self, attempt: Tried) {
@@ -133,13 +135,20 @@ impl Ledger {
     ) -> StoreResult<bool> {
         let owner = ledger::owner_of(queue);
         let head = serde_json::to_vec(&parcel).map_err(StoreError::new)?;
-        let (queue, key, payload) = (queue.into(), parcel.id.clone(), [&head, b"\n".as_slice(), body].concat().into());
-        let seen = once.then(|| ledger::entry(ledger::seen(owner, &parcel.event_id), &parcel.id, LOG_DAYS));
+        let (queue, key, payload) =
+            (queue.into(), parcel.id.clone(), [&head, b"\n".as_slice(), body].concat().into());
+        let seen = once
+            .then(|| ledger::entry(ledger::seen(owner, &parcel.event_id), &parcel.id, LOG_DAYS));
         let entry = Record::new(parcel, body).entry(owner)?;
         let Some(seen) = seen.transpose()? else {
-            return self.scribe.write(Change { queue, key, payload: Some(payload), entry }).await.map(|()| true);
+            return self
+                .scribe
+                .write(Change { queue, key, payload: Some(payload), entry })
+                .await
+                .map(|()| true);
         };
-        let (admission, job) = (Admission { guards: vec![seen], claim: entry }, Job { queue, key, payload });
+        let (admission, job) =
+            (Admission { guards: vec![seen], claim: entry }, Job { queue, key, payload });
         Ok(timely(self.store.enqueue(&admission, &job)).await?.claim.is_some())
     }
 
@@ -161,7 +170,10 @@ impl Ledger {
                 for job in page.into_iter().filter(|job| !has_expired(job)) {
                     let (parcel, body) = Parcel::unpack(&job.payload)?;
                     let stored = self.get(&(ledger::log_of(owner) + &parcel.id)).await?;
-                    let record = Record { state: State::Dead, ..Record::stored_or_new(stored.as_deref(), parcel, &body) };
+                    let record = Record {
+                        state: State::Dead,
+                        ..Record::stored_or_new(stored.as_deref(), parcel, &body)
+                    };
                     let failed_at = job.died_at_ms / 1000;
                     let expires_at = failed_at + DEAD_LETTER_DAYS * DAY;
                     letters.push(DeadLetter { record, reason: job.reason, failed_at, expires_at });

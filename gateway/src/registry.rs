@@ -100,8 +100,12 @@ impl Registry {
 
     pub(crate) async fn delete(&self, id: &str) -> Result<()> {
         while let Some(value) = self.stored(id).await? {
-            timely(self.ledger.store.release(&Entry { key: [PLUGINS, id].concat(), value, ttl_ms: 0 }))
-                .await?;
+            timely(self.ledger.store.release(&Entry {
+                key: [PLUGINS, id].concat(),
+                value,
+                ttl_ms: 0,
+            }))
+            .await?;
         }
         lock(&self.latest).remove(id);
         Ok(())

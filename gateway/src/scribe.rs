@@ -22,7 +22,8 @@ impl Scribe {
         let (sender, mut arrivals) = mpsc::channel::<Waiting>(MAX_GROUP);
         tokio::spawn(async move {
             while let Some(first) = arrivals.recv().await {
-                let (mut changes, mut replies, mut bytes, mut next) = (Vec::new(), Vec::new(), 0, Some(first));
+                let (mut changes, mut replies, mut bytes, mut next) =
+                    (Vec::new(), Vec::new(), 0, Some(first));
                 while let Some((change, reply)) = next {
                     bytes += change.payload.as_ref().map_or(0, bytes::Bytes::len);
                     // Nobody has been told that an event which was given up on is accepted.

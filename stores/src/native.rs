@@ -158,6 +158,7 @@ fn open_lanes() -> io::Result<Lanes> {
     let (tasks, mut arrivals) = mpsc::unbounded_channel();
     let lanes = Lanes { background: background.handle().clone(), blocking, tasks };
     let serve = move || {
+        block_sigpipe();
         background.block_on(async {
             while let Some(task) = arrivals.recv().await {
                 tokio::spawn(task);
@@ -166,4 +167,18 @@ fn open_lanes() -> io::Result<Lanes> {
     };
     thread::Builder::new().name("rolchat".into()).spawn(serve)?;
     Ok(lanes)
+}
+
+/// Writing to a socket that a server has closed raises SIGPIPE, and Go ends a program that gets one on
+/// a thread that is not its own. Blocked, it is only an error.
+fn block_sigpipe() {
+    #[cfg(unix)]
+    #[expect(unsafe_code, reason = "the standard library has no signal masks")]
+    // SAFETY: the set is initialised before it is read, and only this thread's mask changes.
+    unsafe {
+        let mut signals = std::mem::MaybeUninit::uninit();
+        libc::sigemptyset(signals.as_mut_ptr());
+        libc::sigaddset(signals.as_mut_ptr(), libc::SIGPIPE);
+        libc::pthread_sigmask(libc::SIG_BLOCK, signals.as_ptr(), std::ptr::null_mut());
+    }
 }

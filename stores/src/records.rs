@@ -34,7 +34,12 @@ pub trait Records: Store + Queue {
 
     /// As [`Queue::take`], for up to `limit` jobs under one new owner. Each comes with the value whose
     /// key is `prefix` and then the job's own.
-    async fn take_many(&self, lease: &Lease, limit: usize, prefix: &str) -> StoreResult<Vec<(Taken, Option<String>)>>;
+    async fn take_many(
+        &self,
+        lease: &Lease,
+        limit: usize,
+        prefix: &str,
+    ) -> StoreResult<Vec<(Taken, Option<String>)>>;
 
     /// The queues whose names start with `prefix`. It takes time for each queue, not for each job.
     async fn queues(&self, prefix: &str, having: Having) -> StoreResult<Vec<String>>;

@@ -132,11 +132,22 @@ def twilio_cases():
         ],
         step(twilio({"CallStatus": "ringing", "CallSid": "CA1", "id": "mine"}), "200 duplicate"),
     )
-    yield case("a type of its own is never merged with the message", "twilio",
-        *[step(twilio({"MessageSid": "IM1", "From": THEM, "Body": "a", "EventType": kind}), "200 processed", event(kind=kind))
-          for kind in ["onMessageAdded", "onMessageUpdated"]],
+    yield case(
+        "a type of its own is never merged with the message",
+        "twilio",
+        *[
+            step(
+                twilio({"MessageSid": "IM1", "From": THEM, "Body": "a", "EventType": kind}),
+                "200 processed",
+                event(kind=kind),
+            )
+            for kind in ["onMessageAdded", "onMessageUpdated"]
+        ],
         step(news("delivered", ErrorCode="0"), "200 processed", message(None, "delivered")),
-        step(news("delivered", EventType="READ"), "200 processed", event("twilio:SM2:delivered:READ")))
+        step(
+            news("delivered", EventType="READ"), "200 processed", event("twilio:SM2:delivered:READ")
+        ),
+    )
     stream = json.dumps([{"specversion": "1.0", "id": n, "type": "com.twilio.a"} for n in "12"])
     hashed = f"{URL}?bodySHA256={hashlib.sha256(stream.encode()).hexdigest()}"
     yield case(

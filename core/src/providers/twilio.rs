@@ -155,7 +155,8 @@ fn message(fields: &Object<'_>, sid: String, word: &str) -> Message {
         media: (0..100).map_while(medium).collect(),
         status: status(word),
         error: fields
-            .text("ErrorCode").filter(|code| code != "0")
+            .text("ErrorCode")
+            .filter(|code| code != "0")
             .map(|code| Fault { code, message: fields.text("ErrorMessage") }),
     }
 }

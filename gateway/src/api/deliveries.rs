@@ -49,7 +49,9 @@ pub(super) async fn send_event(
     }
     // Any other would have to be written differently in the header.
     if id.as_ref().is_some_and(|id| id.is_empty() || Inbox::key(id) != *id) {
-        return Err(Problem::invalid("id: must be 1 to 128 ASCII characters, with no space and no # first"));
+        return Err(Problem::invalid(
+            "id: must be 1 to 128 ASCII characters, with no space and no # first",
+        ));
     }
     if !plugin.takes(kind) {
         let message = "this type is not among the plugin's event_types";

@@ -98,7 +98,8 @@ pub(super) async fn test_signature(
                     async move { gateway.send_test(&id).await.map(drop) }
                 };
                 let request = Request::from_parts(head, Body::from(body));
-                let response = gateway.signed_by(&opened, send)?.respond(request, Some(peer.ip())).await;
+                let response =
+                    gateway.signed_by(&opened, send)?.respond(request, Some(peer.ip())).await;
                 // An address that is not allowed must not learn that its secret is right.
                 if response.status() != StatusCode::FORBIDDEN {
                     return Ok(response.into_response());
@@ -121,7 +122,8 @@ impl Gateway {
             let source = id.clone();
             async move {
                 let id = format!("{source}:{}", event.id);
-                let body = with_id(&event.raw, &id).map_err(|_| Problem::invalid("a name in the body is not Unicode"))?;
+                let body = with_id(&event.raw, &id)
+                    .map_err(|_| Problem::invalid("a name in the body is not Unicode"))?;
                 gateway.publish(&id, &event.kind, &Bytes::from(body), &source).await
             }
         })

@@ -50,7 +50,9 @@ impl<State: Sync> FromRequestParts<State> for Page {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &State) -> Result<Self> {
-        let page = Query::<Self>::try_from_uri(&parts.uri).map(|Query(page)| Self { cursor: page.cursor.filter(|id| !id.is_empty()), ..page }).ok();
+        let page = Query::<Self>::try_from_uri(&parts.uri)
+            .map(|Query(page)| Self { cursor: page.cursor.filter(|id| !id.is_empty()), ..page })
+            .ok();
         page.filter(|page| {
             (1..=500).contains(&page.limit) && page.cursor.as_deref().is_none_or(is_id)
         })
@@ -64,9 +66,7 @@ impl<State: Sync> FromRequestParts<State> for Page {
 pub(super) async fn json<T: DeserializeOwned>(body: Body) -> Result<T> {
     let limit = RetryPolicy::MAX_INBOUND_BYTES;
     let bytes = axum::body::to_bytes(body, limit).await.map_err(|_| Problem::too_large(limit))?;
-    let mut parser = serde_json::Deserializer::from_slice(
-        without_mark(&bytes),
-    );
+    let mut parser = serde_json::Deserializer::from_slice(without_mark(&bytes));
     let value = serde_path_to_error::deserialize(&mut parser).map_err(Problem::invalid)?;
     parser.end().map(|()| value).map_err(Problem::invalid)
 }

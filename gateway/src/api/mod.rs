@@ -61,8 +61,13 @@ pub(crate) fn router(gateway: &Arc<Gateway>) -> Result<Router> {
         .route("/", file("text/html; charset=utf-8", include_str!("../../page/index.html")))
         .route("/page.js", file("text/javascript", include_str!("../../page/page.js")))
         .route("/page.css", file("text/css", include_str!("../../page/page.css")));
-    let wrong_method = async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "see /openapi.json");
-    let all = admin.merge(public).method_not_allowed_fallback(wrong_method).fallback(async || Problem::not_found("path"));
+    let wrong_method = async || {
+        Problem::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "see /openapi.json")
+    };
+    let all = admin
+        .merge(public)
+        .method_not_allowed_fallback(wrong_method)
+        .fallback(async || Problem::not_found("path"));
     Ok(all.layer(middleware::from_fn(patiently)).with_state(gateway.clone()))
 }
 

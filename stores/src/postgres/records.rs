@@ -68,9 +68,15 @@ impl Records for Postgres {
         self.change(SQL, &values).await.map(drop)
     }
 
-    async fn take_many(&self, lease: &Lease, limit: usize, prefix: &str) -> StoreResult<Vec<(Taken, Option<String>)>> {
+    async fn take_many(
+        &self,
+        lease: &Lease,
+        limit: usize,
+        prefix: &str,
+    ) -> StoreResult<Vec<(Taken, Option<String>)>> {
         // A lease that a crash of the server loses only lets its job be taken sooner.
-        const SQL: &str = "UPDATE rolchat_jobs j SET claims = claims + 1, owner = $2, due_at = rolchat_after($3)
+        const SQL: &str =
+            "UPDATE rolchat_jobs j SET claims = claims + 1, owner = $2, due_at = rolchat_after($3)
             WHERE ctid = ANY (ARRAY(
                 SELECT ctid FROM rolchat_jobs WHERE queue = $1 AND due_at <= now()
                 ORDER BY due_at LIMIT $4 FOR UPDATE SKIP LOCKED))
@@ -78,8 +84,14 @@ impl Records for Postgres {
                 (SELECT value FROM rolchat_entries WHERE key = $5 || j.key AND expires_at > now()),
                 (SELECT set_config('synchronous_commit', 'off', true))";
         let (ttl, limit) = (lease.ttl_ms.cast_signed(), i64::try_from(limit).unwrap_or(i64::MAX));
-        let values = [text(&lease.queue), text(&lease.owner), int(&ttl), int(&limit), text(&prefix)];
-        self.pool.query(SQL, &values).await?.iter().map(|row| Ok((taken(row)?, column(row, 4)?))).collect()
+        let values =
+            [text(&lease.queue), text(&lease.owner), int(&ttl), int(&limit), text(&prefix)];
+        self.pool
+            .query(SQL, &values)
+            .await?
+            .iter()
+            .map(|row| Ok((taken(row)?, column(row, 4)?)))
+            .collect()
     }
 
     async fn queues(&self, prefix: &str, having: Having) -> StoreResult<Vec<String>> {

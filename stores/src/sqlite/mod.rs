@@ -29,7 +29,12 @@ pub(crate) struct Sqlite {
 
 impl Sqlite {
     pub(crate) fn open(path: &str) -> Result<Self, String> {
-        Ok(Self { writer: Writer::open(file::path(path)?)?, admissions: AtomicU32::new(0), #[cfg(feature = "records")] reader: None.into() })
+        Ok(Self {
+            writer: Writer::open(file::path(path)?)?,
+            admissions: AtomicU32::new(0),
+            #[cfg(feature = "records")]
+            reader: None.into(),
+        })
     }
 
     /// The admission as a step of a transaction. It also reports whether it wrote the claim.

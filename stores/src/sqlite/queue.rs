@@ -109,7 +109,13 @@ impl Queue for Sqlite {
     }
 }
 
-pub(super) fn add_job(db: &Connection, queue: &str, key: &str, payload: &[u8], now: u64) -> Result<()> {
+pub(super) fn add_job(
+    db: &Connection,
+    queue: &str,
+    key: &str,
+    payload: &[u8],
+    now: u64,
+) -> Result<()> {
     const JOB: &str = "INSERT INTO jobs (queue, key, since, due_at) VALUES (?1, ?2, ?3, ?3)
         ON CONFLICT DO NOTHING";
     if change(db, JOB, (queue, key, now))? {

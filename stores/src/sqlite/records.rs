@@ -7,15 +7,18 @@ use rusqlite::{Connection, OpenFlags, Params, Result};
 use super::queue::{DONE, add_job};
 use super::{Durability, PURGE, Sqlite, change, get, put};
 use crate::native::Native;
-use crate::{Runtime as _, lock};
 use crate::records::{Change, Having, Records, end_of, queues_sql};
+use crate::{Runtime as _, lock};
 
 #[async_trait]
 impl Records for Sqlite {
     /// On a connection of its own, since it takes microseconds and the writer is mostly in a flush.
     async fn get(&self, key: &str) -> StoreResult<Option<String>> {
         let mut reader = lock(&self.reader);
-        let db = reader.take().map_or_else(|| Connection::open_with_flags(self.writer.path(), OpenFlags::SQLITE_OPEN_READ_ONLY), Ok);
+        let db = reader.take().map_or_else(
+            || Connection::open_with_flags(self.writer.path(), OpenFlags::SQLITE_OPEN_READ_ONLY),
+            Ok,
+        );
         let value = db.and_then(|db| get(reader.insert(db), key, Native.now().millis()));
         value.map_err(|error| StoreError::new(format_args!("SQLite: {error}")))
     }
@@ -59,7 +62,12 @@ impl Records for Sqlite {
         self.writer.run(Durability::Synced, apply).await
     }
 
-    async fn take_many(&self, lease: &Lease, limit: usize, prefix: &str) -> StoreResult<Vec<(Taken, Option<String>)>> {
+    async fn take_many(
+        &self,
+        lease: &Lease,
+        limit: usize,
+        prefix: &str,
+    ) -> StoreResult<Vec<(Taken, Option<String>)>> {
         const SQL: &str = "UPDATE jobs SET claims = claims + 1, owner = ?2, due_at = ?3 + ?4
             WHERE id IN (SELECT id FROM jobs WHERE queue = ?1 AND due_at <= ?3 ORDER BY due_at LIMIT +?5)
             RETURNING key, (SELECT payload FROM payloads WHERE payloads.id = jobs.id), failures, claims,
@@ -67,10 +75,13 @@ impl Records for Sqlite {
         let (Lease { queue, owner, ttl_ms }, prefix) = (lease.clone(), prefix.to_owned());
         let take = move |db: &Connection, now| {
             let read = |row: &rusqlite::Row<'_>| {
-                let (key, payload, failures, claims, value): (_, Vec<u8>, _, _, _) = row.try_into()?;
+                let (key, payload, failures, claims, value): (_, Vec<u8>, _, _, _) =
+                    row.try_into()?;
                 Ok((Taken { key, payload: payload.into(), failures, claims }, value))
             };
-            db.prepare_cached(SQL)?.query_map((queue, owner, now, ttl_ms, limit, prefix), read)?.collect()
+            db.prepare_cached(SQL)?
+                .query_map((queue, owner, now, ttl_ms, limit, prefix), read)?
+                .collect()
         };
         self.writer.run(Durability::Lazy, take).await
     }
