@@ -4,6 +4,8 @@ use rolchat_webhooks::Source;
 
 use crate::output::{Result, wrong_use};
 
+const FORM: &str = "a request is its headers, an empty line, and its body";
+
 pub(crate) struct Saved<'a> {
     /// What the request line says, if there is one.
     pub(crate) source: Source<'a>,
@@ -20,6 +22,9 @@ impl<'a> Saved<'a> {
             ));
         }
         let mut rest = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file).trim_ascii_start();
+        if !rest.contains(&b'\n') {
+            return Err(wrong_use(format_args!("no line ends in LF or CRLF; {FORM}")));
+        }
         let (mut source, mut headers) = (Source::default(), Vec::new());
         for number in 1.. {
             let line = take_line(&mut rest);
@@ -38,9 +43,8 @@ impl<'a> Saved<'a> {
                         .push((name.trim_ascii(), value.get(1..).unwrap_or_default().trim_ascii()));
                 }
                 _ => {
-                    let form = "a request is its headers, an empty line, and its body";
                     return Err(wrong_use(format_args!(
-                        "line {number} of the head is no header; {form}"
+                        "line {number} of the head is no header; {FORM}"
                     )));
                 }
             }

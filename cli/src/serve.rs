@@ -97,7 +97,9 @@ impl Serve {
             (Some(secret), old) => (secret, old),
             (None, None) => return Ok(None),
             (None, Some(_)) => {
-                return Err(wrong_use(format_args!("{name} has an old secret, but no current one")));
+                return Err(wrong_use(format_args!(
+                    "{name} has an old secret, but no current one"
+                )));
             }
         };
         let scheme = name.parse()?;
