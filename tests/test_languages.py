@@ -151,9 +151,11 @@ class TestPhpFpm:
 
 @pytest.mark.debian
 def test_five_languages_on_one_redis_handle_each_event_once(redis):
+    # Unbuffered, Python writes a line in pieces, and the workers' lines would run into each other.
+    settings = {"ROLCHAT_STORE": redis.url, "PYTHONUNBUFFERED": ""}
     with contextlib.ExitStack() as stack, ThreadPoolExecutor(10) as threads:
         apps = [
-            stack.enter_context(running(f"examples/{name}", ROLCHAT_STORE=redis.url))
+            stack.enter_context(running(f"examples/{name}", **settings))
             for name in ["flask", "express", "go", "ruby", "php"]
         ]
         bodies = [event() for _ in range(1000)]
