@@ -2,7 +2,7 @@ AllCops:
   TargetRubyVersion: 3.1
   NewCops: enable
   SuggestExtensions: false
-  Include: ["bindings-ruby/**/*.rb", "examples/ruby/*.ru", "benches/*.rb", "tests/**/*.{rb,ru}", "*.gemspec"]
+  Include: ["bindings-ruby/**/*.rb", "examples/ruby/*.ru", "benches/runners/*.rb", "tests/**/*.{rb,ru}", "*.gemspec"]
   Exclude: ["**/node_modules/**/*", "target/**/*", ".*/**/*"]
 
 Style/StringLiterals:

@@ -81,6 +81,9 @@ format: .venv/.ready $(NODE_MODULES)
 
 bench: PROFILE = release
 bench: build benches/node_modules/.ready
+	.venv/bin/pip install -q -r benches/requirements.txt
+	$(RUN) cargo build -q --locked --release -p rolchat-webhooks-benches
+	$(RUN) go build -C benches/go -o ../../target/bench/ ./...
 	$(RUN) python -m benches $(ONLY)
 
 # The long form of the fault test that `make test` runs.

@@ -1,80 +1,72 @@
-"""Inputs, timing and tables. measure.mjs times in the same way."""
+"""Timing contenders, each in its own language.
+
+A runner is a program that answers lines of JSON. The first names the work, and the answer lists its
+contenders. Each later one has a contender's `name`, how many to run `atOnce`, and how often to `repeat`
+the `requests`, which are the previous ones if left out. The answer is the microseconds that it took.
+"""
 
 import json
+import os
 import statistics
 import subprocess
-import time
 from pathlib import Path
 
-from tests.harness.deliveries import SECRET, sign
+from tests.harness.deliveries import SECRET
 
-ROUNDS = 15
-# What a proxy and a client add. A framework hands these over too.
-USUAL_HEADERS = {
-    "host": "hooks.example.com",
-    "user-agent": "RolChat-Webhook/1.0",
-    "accept-encoding": "gzip",
-    "x-forwarded-for": "203.0.113.7",
-    "x-forwarded-proto": "https",
+HERE = Path(__file__).parent
+ROUNDS = 11
+RUNNERS = {
+    "Python": ["python", "-m", "runners.python"],
+    "asyncio": ["python", "-m", "runners.python", "asyncio"],
+    "Node": ["node", "runners/node.mjs"],
+    "workerd": ["node", "runners/workerd.mjs"],
+    "Rust": ["../target/release/runner"],
+    "Go": ["../target/bench/bench"],
+    "Ruby": ["ruby", "runners/ruby.rb"],
+    "PHP": ["php", "-d", "memory_limit=1G", "runners/php.php"],
 }
 
 
-def body_of(size, event_id="evt_01HKQN9Z8X7W6V5T4S3R2Q1P0N"):
-    """An event of exactly this size, made of short messages."""
-    data = {"messages": [], "note": ""}
-    event = {"id": event_id, "type": "conversation.created", "occurred_at": "2024-04-20T12:23:45Z"}
-    message = {"from": "+15550100", "text": "Is my order on its way?", "read": True, "parts": 2}
-    room = size - len(json.dumps(event | {"data": data}))
-    data["messages"] = [message] * (room // (len(json.dumps(message)) + 2))
-    data["note"] = "x" * (size - len(json.dumps(event | {"data": data})))
-    return json.dumps(event | {"data": data}).encode()
+def interfaces(*names):
+    """These, or those of them that the variable IN lists."""
+    return [name for name in names if name in os.environ.get("IN", name).split()]
 
 
-def headers_for(body, event_id="evt_01HKQN9Z8X7W6V5T4S3R2Q1P0N"):
-    signed = {name.lower(): value for name, value in sign(body).items()}
-    more = {"x-rolchat-event-id": event_id, "content-length": str(len(body))}
-    return USUAL_HEADERS | signed | more
+class Runner:
+    def __init__(self, interface, work, **settings):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self.process = subprocess.Popen(RUNNERS[interface], cwd=HERE, text=True, **pipes)
+        # A Worker's clock counts whole milliseconds.
+        self.batch_time = 50_000 if interface == "workerd" else 15_000
+        self.names = self._ask({"work": work, "secret": SECRET} | settings)
+
+    def _ask(self, message):
+        print(json.dumps(message), file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline())
+
+    def run(self, name, requests=None, repeat=1, at_once=1):
+        return self._ask({"name": name, "requests": requests, "repeat": repeat, "atOnce": at_once})
+
+    def repeating(self, request):
+        """The time of one call, for each contender."""
+        self.run(self.names[0], [request])
+        counts = {name: self._count(name) for name in self.names}
+        return race(self.names, lambda name: self.run(name, repeat=counts[name]) / counts[name])
+
+    def _count(self, name):
+        count = 1
+        while (time := self.run(name, repeat=count)) < self.batch_time:
+            count *= 2
+        return max(1, round(count * self.batch_time / time))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.communicate()
 
 
-def race(contenders):
-    """Each contender runs a batch and returns its microseconds for one item.
-
-    They take turns, so that a slow spell falls on all alike. The first round warms them up.
-    """
-    rounds = [{name: run() for name, run in contenders.items()} for _ in range(ROUNDS + 1)]
-    return {name: statistics.median(one[name] for one in rounds[1:]) for name in contenders}
-
-
-def timed(count, work):
-    start = time.perf_counter()
-    work()
-    return (time.perf_counter() - start) * 1e6 / count
-
-
-def calling(count, call):
-    """A contender that makes one call again and again."""
-
-    def batch():
-        for _ in range(count):
-            call()
-
-    return lambda: timed(count, batch)
-
-
-def in_node(script, **given):
-    command = ["node", Path(__file__).with_name(script)]
-    return json.loads(
-        subprocess.check_output(command, input=json.dumps(given | {"secret": SECRET}), text=True)
-    )
-
-
-def table(title, rows):
-    """Prints times by contender, with how many times as fast we are as each rival."""
-    rivals = list(
-        dict.fromkeys(name for times in rows.values() for name in times if name != "ours")
-    )
-    print(f"\n### {title}\n\n| | ours, µs | {' | '.join(rivals)} |\n|{'---|' * (len(rivals) + 2)}")
-    for label, times in rows.items():
-        ours = times["ours"]
-        cells = [f"{times[n]:.1f} ({times[n] / ours:.2f}x)" if n in times else "" for n in rivals]
-        print(f"| {label} | {ours:.2f} | {' | '.join(cells)} |", flush=True)
+def race(names, run, rounds=ROUNDS):
+    """The median for each. They take turns, so that a slow spell falls on all alike."""
+    warm_and_timed = [{name: run(name) for name in names} for _ in range(rounds + 1)]
+    return {name: statistics.median(one[name] for one in warm_and_timed[1:]) for name in names}

@@ -1,88 +1,64 @@
-"""Twilio's and Stripe's signatures, beside their own SDKs."""
+"""Each provider's own check."""
 
+import base64
+import hmac
 import time
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import urlencode
 
-import stripe
+from nacl.signing import SigningKey
 from twilio.request_validator import RequestValidator
 
-from rolchat_webhooks.providers import Stripe, Twilio
-from tests.harness.deliveries import SECRET
+from tests.harness.deliveries import SECRET, sign
 
-from .measure import USUAL_HEADERS, body_of, calling, in_node, race, table
+from .inputs import SIZES, USUAL_HEADERS, body_of
+from .measure import Runner, interfaces
 
-URL = "https://hooks.example.com/webhooks/twilio"
+URL = "https://hooks.example.com/webhooks/provider"
 
 
-def twilio_request(size):
-    fields = {
-        f"{end}{name}": "SAN FRANCISCO"
-        for end in ("From", "To")
-        for name in ("City", "State", "Zip", "Country")
-    }
-    fields |= dict.fromkeys(
-        ["MessageSid", "SmsSid", "SmsMessageSid", "AccountSid"], "SM" + "0f" * 16
-    )
-    fields |= {
-        "From": "+12025550142",
-        "To": "+12025550100",
-        "NumMedia": "0",
-        "SmsStatus": "received",
-    }
+def _base64(data):
+    return base64.b64encode(data).decode()
+
+
+def twilio(size):
+    places = [end + part for end in ("From", "To") for part in ("City", "State", "Zip", "Country")]
+    ids = ["MessageSid", "SmsSid", "SmsMessageSid", "AccountSid"]
+    fields = dict.fromkeys(places, "SAN FRANCISCO") | dict.fromkeys(ids, "SM" + "0f" * 16)
+    fields |= {"From": "+12025550142", "To": "+12025550100", "SmsStatus": "received"}
     line = "Is my order, no. 7, on its way? "
     fields["Body"] = line * ((size - len(urlencode(fields))) // len(urlencode({"": line})))
     signature = RequestValidator(SECRET).compute_signature(URL, fields)
-    return urlencode(fields), USUAL_HEADERS | {"x-twilio-signature": signature}
+    return SECRET, urlencode(fields).encode(), {"x-twilio-signature": signature}
 
 
-def stripe_request(size):
-    body, now = body_of(size).decode(), int(time.time())
-    mac = stripe.WebhookSignature._compute_signature(f"{now}.{body}", SECRET)
-    return body, USUAL_HEADERS | {"stripe-signature": f"t={now},v1={mac}"}
+def stripe(size):
+    signed = sign(body_of(size))
+    proof = f"t={signed['X-RolChat-Timestamp']},v1={signed['X-RolChat-Signature'][7:]}"
+    return SECRET, body_of(size), {"stripe-signature": proof}
 
 
-def rows(label, size):
-    (form, form_headers), (event, event_headers) = twilio_request(size), stripe_request(size)
-    count, ours, theirs = (
-        max(5, 4_000_000 // (size + 2000)),
-        Twilio(SECRET),
-        RequestValidator(SECRET),
-    )
-    body, fields, proof = form.encode(), dict(parse_qsl(form)), form_headers["x-twilio-signature"]
-    assert theirs.validate(URL, fields, proof)
-    yield (
-        f"Python, Twilio, {label}",
-        race(
-            {
-                "ours": calling(count, lambda: ours.verify(body, form_headers, url=URL)),
-                "SDK": calling(
-                    count, lambda: theirs.validate(URL, dict(parse_qsl(body.decode())), proof)
-                ),
-                "SDK, given parsed input": calling(
-                    count, lambda: theirs.validate(URL, fields, proof)
-                ),
-            }
-        ),
-    )
-    mine, raw, header = Stripe(SECRET), event.encode(), event_headers["stripe-signature"]
-    check = stripe.WebhookSignature.verify_header
-    yield (
-        f"Python, Stripe, {label}",
-        race(
-            {
-                "ours": calling(count, lambda: mine.verify(raw, event_headers)),
-                "SDK": calling(count, lambda: check(raw.decode(), header, SECRET, 300)),
-                "SDK, given parsed input": calling(
-                    count, lambda: check(event, header, SECRET, 300)
-                ),
-            }
-        ),
-    )
-    for name, text, headers in [("Twilio", form, form_headers), ("Stripe", event, event_headers)]:
-        given = {"provider": name, "body": text, "headers": headers, "url": URL, "count": count}
-        yield f"Node, {name}, {label}", in_node("providers.mjs", **given)
+def meta(size):
+    mac = hmac.digest(SECRET.encode(), body_of(size), "sha256").hex()
+    return SECRET, body_of(size), {"x-hub-signature-256": f"sha256={mac}"}
 
 
-def main():
-    sizes = {"1 KiB": 1024, "64 KiB": 65_536}
-    table("Providers", dict(row for size in sizes.items() for row in rows(*size)))
+def telnyx(size):
+    key, now = SigningKey(bytes(32)), str(int(time.time()))
+    proof = _base64(key.sign(f"{now}|".encode() + body_of(size)).signature)
+    headers = {"telnyx-timestamp": now, "telnyx-signature-ed25519": proof}
+    return _base64(bytes(key.verify_key)), body_of(size), headers
+
+
+def bandwidth(size):
+    secret = f"user:{SECRET}"
+    return secret, body_of(size), {"authorization": f"Basic {_base64(secret.encode())}"}
+
+
+def providers():
+    for interface in interfaces("Python", "Node"):
+        for make in [twilio, stripe, meta, telnyx, bandwidth]:
+            for label in ["1 KiB"] if make is bandwidth else ["1 KiB", "64 KiB"]:
+                name, (secret, body, headers) = make.__name__.title(), make(SIZES[label])
+                with Runner(interface, "provider", provider=name, secret=secret, url=URL) as runner:
+                    request = (body.decode(), USUAL_HEADERS | headers)
+                    yield (interface, name, label), runner.repeating(request)

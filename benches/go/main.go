@@ -1,78 +1,67 @@
-// Command bench reads a request as JSON, and then for each line that names a contender, prints its
-// microseconds.
+// Command bench is the runner for Go.
 package main
 
 import (
-	"bufio"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"hash"
 	"log"
 	"net/http"
 	"os"
-	"strconv"
-	"sync"
 	"time"
-
-	rolchat "rolchat-webhooks"
 )
 
-func byHand(mac hash.Hash, body []byte, header http.Header) bool {
-	timestamp := header.Get("X-Rolchat-Timestamp")
-	seconds, err := strconv.ParseInt(timestamp, 10, 64)
-	if err != nil || time.Since(time.Unix(seconds, 0)).Abs() > 300*time.Second {
-		return false
-	}
-	mac.Write([]byte(timestamp + "."))
-	mac.Write(body)
-	expected := "sha256=" + hex.EncodeToString(mac.Sum(nil))
-	return hmac.Equal([]byte(expected), []byte(header.Get("X-Rolchat-Signature")))
-}
-
-func main() {
-	var given struct {
-		Body, Secret string
-		Headers      map[string]string
-		Count        int
-	}
-	lines := bufio.NewScanner(os.Stdin)
-	lines.Buffer(nil, 1<<26)
-	lines.Scan()
-	if err := json.Unmarshal(lines.Bytes(), &given); err != nil {
-		log.Fatal(err)
-	}
-	body, key, header := []byte(given.Body), []byte(given.Secret), http.Header{}
-	for name, value := range given.Headers {
-		header.Set(name, value)
-	}
-	verifier, err := rolchat.NewVerifier(rolchat.Config{Secrets: rolchat.Secrets(given.Secret)})
+func must[T any](value T, err error) T {
 	if err != nil {
 		log.Fatal(err)
 	}
-	keyed := sync.Pool{New: func() any { return hmac.New(sha256.New, key) }}
-	contenders := map[string]func() bool{
-		"ours": func() bool {
-			_, err := verifier.Verify(body, header)
-			return err == nil
-		},
-		"by hand": func() bool { return byHand(hmac.New(sha256.New, key), body, header) },
-		"by hand, tuned": func() bool {
-			mac := keyed.Get().(hash.Hash)
-			defer keyed.Put(mac)
-			mac.Reset()
-			return byHand(mac, body, header)
-		},
+	return value
+}
+
+type request struct {
+	body   []byte
+	header http.Header
+}
+
+func (r *request) UnmarshalJSON(text []byte) error {
+	var body string
+	var fields map[string]string
+	err := json.Unmarshal(text, &[]any{&body, &fields})
+	r.body, r.header = []byte(body), http.Header{}
+	for name, value := range fields {
+		r.header.Set(name, value)
 	}
-	for lines.Scan() {
-		verify, start := contenders[lines.Text()], time.Now()
-		for range given.Count {
-			if !verify() {
-				log.Fatal("refused")
+	return err
+}
+
+func main() {
+	var given struct{ Work, Secret, Store string }
+	lines := json.NewDecoder(os.Stdin)
+	must(0, lines.Decode(&given))
+	names, calls := []string{}, map[string]call{}
+	for _, one := range contenders(given.Work, given.Secret, given.Store) {
+		names, calls[one.name] = append(names, one.name), one.call
+	}
+	fmt.Println(string(must(json.Marshal(names))))
+
+	var requests []request
+	for lines.More() {
+		var message struct {
+			Name     string
+			Requests []request
+			Repeat   int
+		}
+		must(0, lines.Decode(&message))
+		if message.Requests != nil {
+			requests = message.Requests
+		}
+		passes, start := calls[message.Name], time.Now()
+		for range message.Repeat {
+			for _, one := range requests {
+				if !passes(one.body, one.header) {
+					log.Fatal("refused")
+				}
 			}
 		}
-		fmt.Println(time.Since(start).Seconds() * 1e6 / float64(given.Count))
+		fmt.Println(time.Since(start).Seconds() * 1e6)
 	}
 }

@@ -3,36 +3,12 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { buildSync } from "esbuild";
-import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { delivery, sleep } from "./check.mjs";
+import { startWorker } from "./start-worker.mjs";
 
-const dist = join(import.meta.dirname, "../dist");
-const [bundle] = buildSync({
-  entryPoints: [join(import.meta.dirname, "worker.mjs")],
-  bundle: true,
-  write: false,
-  format: "esm",
-  conditions: ["workerd"],
-  external: ["cloudflare:*", "*.wasm"],
-}).outputFiles;
-
-const workerd = new Miniflare(
-  convertV4MiniflareOptions({
-    cf: false,
-    host: "127.0.0.1",
-    compatibilityDate: "2025-06-01",
-    modulesRoot: dist,
-    modules: [
-      { type: "ESModule", path: join(dist, "worker.mjs"), contents: bundle.text },
-      ...["index", "providers", "testing", "verify"].map((name) => ({
-        type: "CompiledWasm",
-        path: join(dist, `${name}.wasm`),
-      })),
-    ],
-    durableObjects: { STORE: { className: "Store", useSQLite: true } },
-  }),
-);
+const workerd = startWorker(join(import.meta.dirname, "worker.mjs"), {
+  durableObjects: { STORE: { className: "Store", useSQLite: true } },
+});
 const base = await workerd.ready;
 const names = await (await fetch(`${base}names`)).json();
 const handled = async () => (await fetch(`${base}handled`)).json();
