@@ -28,7 +28,7 @@ EXAMPLES := $(patsubst examples/%/start,%,$(wildcard examples/*/start))
 GO_MODULES := bindings-go examples/go tests/drivers/go benches/go
 BIOME := bindings-node/test/node_modules/.bin/biome
 
-.PHONY: demo test test-debian lint lint-debian format bench faults fuzz vectors header build build-debian dist example send
+.PHONY: demo test test-debian lint lint-debian audit format bench faults fuzz vectors header build build-debian dist example send
 .NOTPARALLEL:
 
 demo:
@@ -71,6 +71,11 @@ lint: build
 	for module in $(GO_MODULES); do (cd $$module && "$(CURDIR)/$(RUN)" golangci-lint run) || exit; done
 	$(RUN) ruby -rrbs -rrbs/cli -e 'RBS::CLI.new(stdout: $$stdout, stderr: $$stderr).run(%w[-I bindings-ruby/sig validate --silent])'
 	$(RUN) actionlint
+	$(RUN) cargo deny --locked --workspace check licenses sources
+
+# Fetches the RustSec database. The Python, npm, Go, Ruby and PHP packages depend on nothing else.
+audit: $(TOOLS)
+	$(RUN) cargo deny --locked --workspace check advisories
 
 format: .venv/.ready $(NODE_MODULES)
 	$(RUN) cargo fmt

@@ -23,6 +23,7 @@ dependencies:
   - postgresql=18
   - nginx=1.31
   - actionlint=1.7
+  - cargo-deny=0.19
   # For `make dist` on Linux: an old C library to link against, and a way to remove this
   # environment's path from what it links.
   - sysroot_linux-64=2.28

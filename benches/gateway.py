@@ -61,7 +61,10 @@ def gateway():
                 rates[name].append(load(api, sink, EVENTS))
     for name, start in contenders.items():
         rate = statistics.median(rates[name])
-        row = {"deliveries a second": rate, "times BullMQ's": rate / statistics.median(rates["BullMQ"])}
+        row = {
+            "deliveries a second": rate,
+            "times BullMQ's": rate / statistics.median(rates["BullMQ"]),
+        }
         if name != "BullMQ":
             with start(sink := free_port()) as (server, api):
                 load(api, sink, BACKLOG, "-hold")

@@ -18,7 +18,7 @@ ROUNDS = 11
 RUNNERS = {
     "Python": ["python", "-m", "runners.python"],
     "asyncio": ["python", "-m", "runners.python", "asyncio"],
-    "Node": ["node", "runners/node.mjs"],
+    "Node": ["node", "--no-warnings", "runners/node.mjs"],
     "workerd": ["node", "runners/workerd.mjs"],
     "Rust": ["../target/release/runner"],
     "Go": ["../target/bench/bench"],

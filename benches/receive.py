@@ -19,11 +19,11 @@ CONCURRENT = ["Python", "asyncio", "Node"]
 NATIVE = [*CONCURRENT, "Rust", "Go", "Ruby", "PHP"]
 
 
-def _receiving(interface, url, count, at_once=1, **body):
-    with Runner(interface, "receive", store=url) as runner:
+def _receiving(interface, count, at_once=1, body=(), **settings):
+    with Runner(interface, "receive", **settings) as runner:
         return race(
             runner.names,
-            lambda name: runner.run(name, fresh(count, **body), at_once=at_once) / count,
+            lambda name: runner.run(name, fresh(count, *body), at_once=at_once) / count,
         )
 
 
@@ -32,10 +32,13 @@ def receive():
         with start() as server:
             for interface in interfaces(*NATIVE, *["workerd"] * (store == "memory")):
                 count = BATCH[store]
-                yield (interface, store, "one at a time"), _receiving(interface, server.url, count)
+                yield (
+                    (interface, store, "one at a time"),
+                    _receiving(interface, count, store=server.url),
+                )
                 if interface in CONCURRENT and store != "memory":
                     count *= 8 if (interface, store) == ("Node", "Redis") else 2
-                    times = _receiving(interface, server.url, count, 64)
+                    times = _receiving(interface, count, 64, store=server.url)
                     yield (interface, store, "64 at once"), times
 
 
@@ -43,8 +46,10 @@ def large():
     for interface in interfaces("workerd"):
         for shape in SHAPES:
             for label in ["64 KiB", "1 MB"]:
-                body, count = {"size": SIZES[label], "shape": shape}, 10_000_000 // SIZES[label]
-                yield (interface, shape, label), _receiving(interface, "memory:", count, **body)
+                body, count = (SIZES[label], shape), 10_000_000 // SIZES[label]
+                for data in ["unread", "read"]:
+                    times = _receiving(interface, count, body=body, store="memory:", data=data)
+                    yield (interface, shape, f"{label}, {data}"), times
 
 
 def _inbox(runner, count):

@@ -45,7 +45,9 @@ def _with_lead(times):
 
 def _by_contender(rows):
     for labels, times in rows:
-        rivals = {name: _ratio(time / times["ours"]) for name, time in times.items() if name != "ours"}
+        rivals = {
+            name: _ratio(time / times["ours"]) for name, time in times.items() if name != "ours"
+        }
         yield labels, {"ours, µs": _figure(times["ours"])} | rivals
 
 
@@ -68,8 +70,8 @@ def _plainly(rows):
 
 
 LAYOUTS = {
-    **dict.fromkeys(["verify", "reject", "providers", "large", "starting"], _by_contender),
-    **dict.fromkeys(["read", "sign"], _by_last_label),
+    **dict.fromkeys(["verify", "reject", "providers", "starting"], _by_contender),
+    **dict.fromkeys(["read", "sign", "large"], _by_last_label),
     **dict.fromkeys(["receive", "inbox"], _by_interface),
     "servers": _by_rate,
 }

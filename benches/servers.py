@@ -21,8 +21,13 @@ def _serving(command, count):
     port = free_port()
 
     def post(name):
-        command = [HERE / "../target/bench/post", f"http://127.0.0.1:{port}/{name.replace(' ', '-')}"]
-        return float(subprocess.check_output(command, input=json.dumps(fresh(count)).encode())) / count
+        command = [
+            HERE / "../target/bench/post",
+            f"http://127.0.0.1:{port}/{name.replace(' ', '-')}",
+        ]
+        return (
+            float(subprocess.check_output(command, input=json.dumps(fresh(count)).encode())) / count
+        )
 
     env = os.environ | {"PORT": str(port), "ROLCHAT_WEBHOOK_SECRET": SECRET}
     with Process(["sh", "-c", command], port, cwd=HERE, env=env):

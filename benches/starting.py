@@ -25,9 +25,13 @@ STRIPE_IN_PYTHON = """import stripe
 stripe.Webhook.construct_event(body, headers["stripe-signature"], secret)"""
 OURS_IN_NODE = """new (require("rolchat-webhooks").Receiver)({ secrets: secret, name: "bench", store: "memory:" })
   .on("*", (event) => event.data).handle(body, headers).then(({ status }) => status === 200 || process.exit(1))"""
-STRIPE_IN_NODE = 'require("stripe").webhooks.constructEvent(body, headers["stripe-signature"], secret)'
+STRIPE_IN_NODE = (
+    'require("stripe").webhooks.constructEvent(body, headers["stripe-signature"], secret)'
+)
 COMMANDS = {
-    "Python": [["python", "-c", PYTHON.format(code)] for code in (OURS_IN_PYTHON, STRIPE_IN_PYTHON)],
+    "Python": [
+        ["python", "-c", PYTHON.format(code)] for code in (OURS_IN_PYTHON, STRIPE_IN_PYTHON)
+    ],
     "Node": [["node", "-e", NODE.format(code)] for code in (OURS_IN_NODE, STRIPE_IN_NODE)],
     "workerd": [["node", "start/workerd.mjs", f"start/{name}.mjs"] for name in ("ours", "stripe")],
 }
@@ -35,6 +39,7 @@ COMMANDS = {
 
 def _starting(ours, theirs):
     body, headers = request(body_of(1024))
+    del headers["content-length"]
     given = json.dumps([body, headers | stripe(1024)[2]]).encode()
     commands = {"ours": [*ours, SECRET], "stripe": [*theirs, SECRET]}
     return race(

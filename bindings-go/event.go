@@ -19,27 +19,34 @@ type Event struct {
 	data []byte
 }
 
+// An envelope is an event without its bytes, and where in those its data is.
 type envelope struct {
-	Event
-	DataSpan *[2]int
+	event      Event
+	start, end int
 }
 
-func (e envelope) with(raw []byte) *Event {
-	e.Raw, e.data = raw, []byte("null")
-	if e.DataSpan != nil {
-		e.data = raw[e.DataSpan[0]:e.DataSpan[1]]
+func (e *envelope) UnmarshalJSON(list []byte) error {
+	to := &e.event
+	return json.Unmarshal(list, &[]any{&to.ID, &to.Type, &to.OccurredAt, &to.Timestamp, &to.Attempt, &e.start, &e.end})
+}
+
+func (e *envelope) with(raw []byte) *Event {
+	event := e.event
+	event.Raw, event.data = raw, raw[e.start:e.end]
+	if e.end == 0 {
+		event.data = []byte("null")
 	}
-	return &e.Event
+	return &event
 }
 
 // Data parses the body's data, or for automation the whole body, as json.Unmarshal does. A number
 // that goes into an `any` is a json.Number, so that no digit is lost.
 func (e *Event) Data(into any) error {
-	data, err := readableData(e.data)
-	if err != nil {
+	// This is for the limit on nesting. Go's parser mends a lone surrogate itself.
+	if _, err := readableData(e.data); err != nil {
 		return err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data.text))
+	decoder := json.NewDecoder(bytes.NewReader(e.data))
 	decoder.UseNumber()
 	return decoder.Decode(into)
 }

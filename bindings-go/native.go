@@ -35,6 +35,7 @@ type reply struct {
 	isOutcome bool
 	claim     *C.RolchatReply
 	handler   int
+	envelope  envelope
 	raw       []byte
 }
 
@@ -59,26 +60,37 @@ func take(from *C.RolchatReply) (*reply, error) {
 	if from == nil {
 		return nil, nil
 	}
-	made := &reply{text: copied(from.text), isOutcome: from.kind == C.ROLCHAT_KIND_OUTCOME}
 	if from.kind == C.ROLCHAT_KIND_CLAIM {
-		made.claim, made.handler, made.raw = from, int(from.handler), copied(from.raw)
-		return made, nil
+		return &reply{claim: from, handler: int(from.handler), envelope: envelopeOf(&from.event), raw: copied(from.raw)}, nil
 	}
 	defer C.rolchat_reply_free(from)
 	switch from.kind {
 	case C.ROLCHAT_KIND_VALUE, C.ROLCHAT_KIND_OUTCOME:
-		return made, nil
+		isOutcome := from.kind == C.ROLCHAT_KIND_OUTCOME
+		return &reply{text: copied(from.text), isOutcome: isOutcome, envelope: envelopeOf(&from.event)}, nil
+	case C.ROLCHAT_KIND_REFUSAL:
+		return nil, &VerificationError{int(from.status), Code(C.GoString(from.code)), textOf(from.text)}
 	case C.ROLCHAT_KIND_INVALID:
-		return nil, fmt.Errorf("%w: %s", ErrInvalid, made.text)
+		return nil, fmt.Errorf("%w: %s", ErrInvalid, textOf(from.text))
 	case C.ROLCHAT_KIND_STORE_FAILED:
-		return nil, fmt.Errorf("%w: %s", ErrStoreUnavailable, made.text)
+		return nil, fmt.Errorf("%w: %s", ErrStoreUnavailable, textOf(from.text))
 	default:
-		return nil, fmt.Errorf("rolchat: %s", made.text)
+		return nil, fmt.Errorf("rolchat: %s", textOf(from.text))
 	}
 }
 
 func copied(from C.RolchatBytes) []byte {
 	return bytes.Clone(unsafe.Slice((*byte)(unsafe.Pointer(from.data)), from.size))
+}
+
+func textOf(from C.RolchatBytes) string { return C.GoStringN(from.data, C.int(from.size)) }
+
+func envelopeOf(from *C.RolchatEvent) envelope {
+	event := Event{
+		ID: textOf(from.id), Type: textOf(from.kind), OccurredAt: textOf(from.occurred_at),
+		Timestamp: int64(from.timestamp), Attempt: int(from.attempt),
+	}
+	return envelope{event, int(from.data_start), int(from.data_end)}
 }
 
 func lent(from []byte) C.RolchatBytes {
@@ -131,11 +143,11 @@ func newNativeVerifier(config []byte) (*nativeVerifier, error) {
 	return adoptVerifier(func(out **C.RolchatVerifier) *C.RolchatReply { return C.rolchat_verifier_new(lent(config), out) })
 }
 
-func (v *nativeVerifier) verify(r request) (int64, *reply, error) {
+func (v *nativeVerifier) verify(r request) (int64, error) {
 	var timestamp C.uint64_t
-	refusal, err := take(C.rolchat_verify(v.p, r.lent(), &timestamp))
+	_, err := take(C.rolchat_verify(v.p, r.lent(), &timestamp))
 	runtime.KeepAlive(v)
-	return int64(timestamp), refusal, err
+	return int64(timestamp), err
 }
 
 func (v *nativeVerifier) headersRead() (*reply, error) {
@@ -166,9 +178,9 @@ func newNativeSigner(config []byte) (*nativeSigner, error) {
 	return made, err
 }
 
-func (s *nativeSigner) sign(body, labels []byte) (*reply, error) {
+func (s *nativeSigner) sign(body []byte, id string, attempt uint32, now time.Time) (*reply, error) {
 	defer runtime.KeepAlive(s)
-	return take(C.rolchat_sign(s.p, lent(body), lent(labels)))
+	return take(C.rolchat_sign(s.p, lent(body), lentText(id), C.uint32_t(attempt), C.double(seconds(now))))
 }
 
 func newNativeReceiver(config []byte) (*nativeReceiver, error) {

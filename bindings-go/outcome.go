@@ -53,11 +53,3 @@ func (e *VerificationError) Error() string {
 
 // Unwrap gives the code.
 func (e *VerificationError) Unwrap() error { return e.Code }
-
-func rejection(from *reply) error {
-	refused, err := decode[*VerificationError](from, nil)
-	if err != nil {
-		return err
-	}
-	return refused
-}

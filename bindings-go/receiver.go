@@ -80,7 +80,7 @@ func (r *Receiver) Handle(ctx context.Context, given Request) Outcome {
 // ServeHTTP reads the body, up to the limit, and answers.
 func (r *Receiver) ServeHTTP(w http.ResponseWriter, given *http.Request) {
 	body, err := io.ReadAll(io.LimitReader(cmp.Or(given.Body, io.ReadCloser(http.NoBody)), r.http.MaxBodyBytes+1))
-	// A chunked body that middleware has read leaves no Content-Length for the core to miss.
+	// net/http hides Transfer-Encoding, by which the core would know a body that middleware has read.
 	if err != nil || len(body) == 0 && given.ContentLength != 0 {
 		body = nil
 	}
@@ -93,9 +93,8 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, given *http.Request) {
 }
 
 func (r *Receiver) receive(ctx context.Context, body []byte, given Request) Outcome {
-	packed := r.request(nil, given.Header)
-	packed.body, packed.method, packed.peer = body, given.Method, given.Peer
-	step, err := r.native.receive(packed)
+	headers := appendHeaders(make([]byte, 0, 512), given.Header)
+	step, err := r.native.receive(request{body, headers, given.Method, given.Peer, r.clock.now()})
 	if err != nil {
 		return r.report(ctx, nil, err, nil)
 	}
@@ -122,11 +121,7 @@ func (r *Receiver) run(ctx context.Context, step *reply, body []byte) (outcome O
 	r.routes.RLock()
 	handler := r.handlers[step.handler]
 	r.routes.RUnlock()
-	found, err := decode[envelope](step, nil)
-	if err == nil {
-		err = handler(ctx, found.with(body))
-	}
-	failure = err
+	failure = handler(ctx, step.envelope.with(body))
 	return outcome
 }
 
@@ -136,6 +131,8 @@ func errorAttribute(err error) []any {
 	}
 	return []any{"error", err}
 }
+
+var levels = map[string]slog.Level{"warning": slog.LevelWarn, "error": slog.LevelError}
 
 // report logs an outcome, and passes it to the hook. A call that failed is the receiver's fault.
 func (r *Receiver) report(ctx context.Context, from *reply, err error, attributes []any) (outcome Outcome) {
@@ -147,7 +144,7 @@ func (r *Receiver) report(ctx context.Context, from *reply, err error, attribute
 	if err != nil {
 		logged.Status, logged.Hint, logged.Log = r.http.UnfinishedStatus, err.Error(), [2]string{"error", err.Error()}
 	}
-	if level, loud := map[string]slog.Level{"warning": slog.LevelWarn, "error": slog.LevelError}[logged.Log[0]]; loud {
+	if level, loud := levels[logged.Log[0]]; loud {
 		logger.Log(ctx, level, "rolchat-webhooks: "+logged.Log[1], attributes...)
 	}
 	outcome = logged.Outcome

@@ -83,7 +83,7 @@ func TestNothingPrintsASecretOrAPayload(t *testing.T) {
 	verified := must(must(rolchat.NewVerifier(config)).Verify(request.Body, request.Header))
 	for _, value := range []any{config, &config, config.Secrets, verified, must(verified.Event()), *must(verified.Event())} {
 		printed := fmt.Sprintf("%v %+v %#v %s", value, value, value, value)
-		for _, private := range []string{secret, "hunter2", "9007", "sha256", "57 48 48 55"} {
+		for _, private := range []string{secret, "hunter2", "9007199254740993", "sha256", "57 48 48 55"} {
 			same(t, strings.Contains(printed, private), false)
 		}
 	}

@@ -1,8 +1,9 @@
 package rolchat
 
 import (
-	"encoding/json"
+	"fmt"
 	"net/http"
+	"strings"
 )
 
 // A Signer makes the headers for posting into RolChat, or to a receiver under test.
@@ -28,20 +29,17 @@ func NewSigner(config Config) (*Signer, error) {
 
 // Sign gives the headers for one attempt. Send exactly these bytes, and sign again for each retry.
 func (s *Signer) Sign(body []byte, labels Labels) (http.Header, error) {
-	chosen := object{}
-	set(chosen, "id", labels.ID)
-	set(chosen, "attempt", labels.Attempt)
-	set(chosen, "now", seconds(s.clock.now()))
-	text, err := json.Marshal(chosen)
-	if err != nil {
-		return nil, err
+	attempt := uint32(labels.Attempt)
+	if int(attempt) != labels.Attempt {
+		return nil, fmt.Errorf("%w: attempt: counts from 1", ErrInvalid)
 	}
-	values, err := decode[map[string]string](s.native.sign(body, text))
+	signed, err := s.native.sign(body, labels.ID, attempt, s.clock.now())
 	if err != nil {
 		return nil, err
 	}
 	header := http.Header{}
-	for name, value := range values {
+	for line := range strings.Lines(string(signed.text)) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
 		header.Set(name, value)
 	}
 	return header, nil

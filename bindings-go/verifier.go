@@ -48,10 +48,7 @@ func NewVerifier(config Config) (*Verifier, error) {
 // Verify takes the raw body. A request that fails gives a *VerificationError.
 func (v *Verifier) Verify(body []byte, header http.Header) (Delivery, error) {
 	given := request{body: present(body), headers: appendNamed(make([]byte, 0, 256), header, &v.reads), now: v.clock.now()}
-	timestamp, refusal, err := v.verifier.verify(given)
-	if refusal != nil {
-		err = rejection(refusal)
-	}
+	timestamp, err := v.verifier.verify(given)
 	if err != nil {
 		return Delivery{}, err
 	}
@@ -60,7 +57,8 @@ func (v *Verifier) Verify(body []byte, header http.Header) (Delivery, error) {
 
 // Explain says why a request fails verification. It is slow, and meant for debugging.
 func (v *verifying) Explain(body []byte, header http.Header) (Explanation, error) {
-	return decode[Explanation](v.verifier.explain(v.request(body, header)))
+	given := request{body: present(body), headers: appendHeaders(nil, header), now: v.clock.now()}
+	return decode[Explanation](v.verifier.explain(given))
 }
 
 // SetSecrets replaces the secrets and RotatingUntil, which may be zero, while requests go on.
@@ -68,10 +66,6 @@ func (v *verifying) SetSecrets(secrets []Secret, rotatingUntil time.Time) error 
 	replace := func(config []byte) (any, error) { return nil, v.verifier.setSecrets(config) }
 	_, err := build(Config{Secrets: secrets, RotatingUntil: rotatingUntil}, replace)
 	return err
-}
-
-func (v *verifying) request(body []byte, header http.Header) request {
-	return request{body: present(body), headers: appendHeaders(make([]byte, 0, 512), header), now: v.clock.now()}
 }
 
 // Raw is the body that was verified.
@@ -85,15 +79,11 @@ func (d Delivery) Event() (*Event, error) {
 	if d.verifier == nil {
 		return nil, fmt.Errorf("%w: this delivery was not verified", ErrInvalid)
 	}
-	read, err := d.verifier.readEvent(request{body: d.raw, headers: appendHeaders(nil, d.header)})
-	if err == nil && read.isOutcome {
-		err = rejection(read)
-	}
-	found, err := decode[envelope](read, err)
+	read, err := d.verifier.readEvent(request{body: d.raw, headers: appendHeaders(make([]byte, 0, 512), d.header)})
 	if err != nil {
 		return nil, err
 	}
-	return found.with(d.raw), nil
+	return read.envelope.with(d.raw), nil
 }
 
 // Format prints no payload and no signature.

@@ -14,7 +14,11 @@ const here = dirname(fileURLToPath(import.meta.url));
 const dist = join(here, "dist");
 const WASM_TARGET = "wasm32-unknown-unknown";
 const SHRINK = [
+  "--flatten",
+  "--rereloop",
   "-Os",
+  "-Os",
+  "--converge",
   "--one-caller-inline-max-function-size=30",
   "--strip-producers",
   "--strip-target-features",
@@ -102,6 +106,7 @@ function bundle(source, name, ending, load, options = {}) {
     tsconfigRaw: {},
     alias: {
       "#load": join(here, `ts/load/${load}.ts`),
+      "#hmac": join(here, "ts/load/hmac.ts"),
       "#glue": join(glueFolder(name), "core.js"),
     },
     define: { WASM_FILE: JSON.stringify(`${name}.wasm`) },

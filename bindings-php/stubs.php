@@ -21,6 +21,11 @@ class Reply
     {
     }
 
+    /** A claim's event: the fields of C's RolchatEvent, as a list. */
+    public function envelope(): ?array
+    {
+    }
+
     /** The body of a claim from the inbox, once. */
     public function takeRaw(): ?string
     {
@@ -38,13 +43,13 @@ class Verifier
     {
     }
 
-    /** @return int|Reply The timestamp of a genuine request, or else an outcome. */
+    /** @return int|array The timestamp of a genuine request, or else a status, a code and a hint. */
     public function verify(mixed $body, array $headers, ?float $now = null): mixed
     {
     }
 
-    /** The envelope of a request that verify() has passed. It checks no signature. */
-    public function dangerReadEvent(mixed $body, array $headers): Reply
+    /** The envelope of a request that verify() has passed, or a refusal as above. It checks no signature. */
+    public function dangerReadEvent(mixed $body, array $headers): array
     {
     }
 
@@ -56,7 +61,8 @@ class Verifier
     {
     }
 
-    public static function readableData(string $json): string
+    /** Gives null if the data can be parsed as it is. */
+    public static function readableData(string $json): ?string
     {
     }
 }
@@ -67,7 +73,7 @@ class Signer
     {
     }
 
-    public function sign(string $body, string $labels): Reply
+    public function sign(string $body, ?string $id = null, ?int $attempt = null, ?float $now = null): array
     {
     }
 

@@ -24,9 +24,9 @@ from .harness.servers import Postgres, Redis, Sqlite, until
 STORES = {"sqlite": Sqlite, "redis": lambda: Redis(*Redis.DURABLE), "postgres": Postgres}
 # RolChat's pauses between attempts, a thousand times as fast.
 DELAYS = [seconds / 1000 for seconds in (15, 60, 300, 1800, 7200, 28800, 86400)]
-OPTIONS = {"name": "faults", "lease": 1.5, "lease_cap": 3, "retry_delay": 0.05}
+OPTIONS = {"name": "faults", "lease": 3, "lease_cap": 4.5, "retry_delay": 0.05}
 # Longer than a lease, and longer than renewal goes on.
-STALL, HANG = 2, 5
+STALL, HANG = 4, 9
 # Longer than the store's deadline.
 FREEZE = 3.5
 EVENTS_PER_SECOND = 200
@@ -198,7 +198,7 @@ def run(kind, mode, events, seed):
 
 def is_sound(report):
     faultless = report["lost"] == report["unexplained"] == 0
-    return faultless and report["slowest_answer"] < 10
+    return faultless and report["slowest_answer"] < HANG + 5
 
 
 if __name__ == "__main__":

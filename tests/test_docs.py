@@ -16,7 +16,7 @@ from tests.harness.apps import ROOT
 from tests.harness.deliveries import SECRET, delivery
 from tests.harness.servers import Redis
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 # What the pages take the reader to have at hand: a request as `body` and `headers`, and a server
 # at the usual address.
 PYTHON_PRELUDE = """
@@ -105,9 +105,12 @@ def test_go(program, tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_no_block_escapes_testing(page):
     text = page.read_text()
-    assert [
-        to for to in re.findall(r"]\(([^)#:]+)[)#]", text) if not (page.parent / to).exists()
-    ] == []
+    for to, anchor in re.findall(r"]\(([^)#:]*)(?:#([^)]+))?\)", text):
+        target = page.parent / to if to else page
+        assert target.exists(), to
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w-]", "", one.replace(" ", "-")) for one in headings]
     allowed = {"python", "ts", "go", "ruby", "php", "sh", "text", "toml"}
     allowed |= {"rust", "c"} & {page.stem}
     assert set(re.findall(r"^```(\w+)", text, re.M)) <= allowed

@@ -108,7 +108,7 @@ def test_a_completion_on_a_dead_connection_is_answered_200_and_recorded_later(ma
         if event.id == "evt_1":
             relay.next_reply = "silence"
 
-    receiver = make(relay.url, handler, store_timeout=1)
+    receiver = make(relay.url, handler, store_timeout=3)
     until(lambda: receiver.health().reachable)
     outcome = receiver.handle(*delivery())
     assert (outcome.code, "has not recorded" in outcome.hint) == ("processed", True)

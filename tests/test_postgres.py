@@ -85,7 +85,7 @@ def test_a_role_that_cannot_create_tables_uses_those_that_exist(make, postgres, 
 
 def test_expired_rows_are_purged_and_another_format_is_refused(make, postgres, name):
     url = postgres.database(f"db_{name}")
-    receiver = make(url, mode="inbox")
+    receiver = make(url, mode="inbox", store_timeout=30)
     receiver.handle(*delivery())
     postgres.sql("INSERT INTO rolchat_entries SELECT generate_series(1, 500), 'old', now()", url)
     for number in range(130):

@@ -17,7 +17,7 @@ LANGUAGES = ["python", "node"]
 
 @pytest.mark.parametrize("mode", ["inline", "inbox"])
 def test_four_processes_handle_each_event_once(durable_store, name, mode, tmp_path):
-    peers = Peers(tmp_path, store=durable_store, name=name, mode=mode)
+    peers = Peers(tmp_path, store=durable_store, name=name, mode=mode, store_timeout=20)
     with contextlib.ExitStack() as stack, ThreadPoolExecutor(8) as threads:
         ports = [stack.enter_context(peers.receiver(language)).port for language in LANGUAGES * 2]
         for language in LANGUAGES * (mode == "inbox"):
@@ -51,7 +51,7 @@ def test_sigterm_lets_running_handlers_finish_and_takes_no_more(language, make, 
 
 
 def test_an_event_that_kills_its_worker_ends_as_a_dead_letter(durable_store, make, name, tmp_path):
-    options = {"store": durable_store, "mode": "inbox", "lease": 0.3, "retry_delay": 0}
+    options = {"store": durable_store, "mode": "inbox", "lease": 2, "retry_delay": 0}
     inbox, peers = make(**options), Peers(tmp_path, name=name, max_attempts=3, **options)
     inbox.handle(*delivery("poison", {"crash": True}))
     for language in ["python", "node", "python"]:

@@ -10,7 +10,10 @@ receiver.on("*", (event) => event.data);
 const [decoder, [claim, complete]] = [new TextDecoder(), inMemory()];
 
 async function byHand(request) {
-  const [body, header] = [await request.bytes(), (name) => request.headers.get(`x-rolchat-${name}`)];
+  const [body, header] = [
+    await request.bytes(),
+    (name) => request.headers.get(`x-rolchat-${name}`),
+  ];
   await check(await importKey(env.SECRET), body, header("timestamp"), header("signature"));
   const event = `event:${JSON.parse(decoder.decode(body)).id}`;
   ensure(claim(`nonce:${header("nonce")}`, event));

@@ -78,7 +78,7 @@ export function read(given) {
 }
 
 export function provider({ provider, secret, url }) {
-  const [ours, key] = [new sdk[provider]({ secrets: secret }), keyOf(secret)];
+  const [ours, key] = [new { ...sdk }[provider]({ secrets: secret }), keyOf(secret)];
   const basic = `Basic ${btoa(secret)}`;
   const fields = (body) => parse(body.toString());
   const byTwilio = (read) => (body, headers) =>

@@ -165,7 +165,10 @@ def provider(provider, secret, url):
         require(hmac.compare_digest(basic, headers["authorization"]))
 
     rivals = {
-        "Twilio": {"SDK": by_twilio(fields), "SDK, form parsed": by_twilio(functools.cache(fields))},
+        "Twilio": {
+            "SDK": by_twilio(fields),
+            "SDK, form parsed": by_twilio(functools.cache(fields)),
+        },
         "Stripe": {"SDK": by_stripe},
         "Meta": {"tuned": meta},
         "Telnyx": {"tuned": telnyx},

@@ -5,11 +5,11 @@ export function ensure(passed) {
 }
 
 /** The contenders that only our own API is needed for. */
-export function common({ Receiver, Signer, Verifier }, { secret, store }) {
+export function common({ Receiver, Signer, Verifier }, { secret, store, data }) {
   const verifier = new Verifier({ secrets: secret });
   const receiving = (code, options) => {
     const receiver = new Receiver({ secrets: secret, name: "bench", store, ...options });
-    receiver.on("*", (event) => event.data);
+    receiver.on("*", (event) => data === "unread" || event.data);
     const receive = async (body, headers) =>
       ensure((await receiver.handle(body, headers)).code === code);
     return [receive, async () => ensure(await receiver.drain())];

@@ -50,14 +50,14 @@ const works = {
     };
     return { ours: common(sdk, given).sign, tuned };
   },
-  async receive({ secret, store }) {
+  async receive({ secret, store, data }) {
     const [claim, complete] = inMemory();
     const handle = (body, headers) => {
       const event = `event:${parse(body).id}`;
       ensure(claim(`nonce:${headers["x-rolchat-nonce"]}`, event));
       complete(event);
     };
-    const ours = common(sdk, { secret, store: store ?? forgetful }).receiving("processed")[0];
+    const ours = common(sdk, { secret, data, store: store ?? forgetful }).receiving("processed")[0];
     return { ours, ...(await rivals(secret, handle)) };
   },
 };

@@ -12,7 +12,9 @@ typedef enum RolchatKind {
   ROLCHAT_KIND_VALUE,
   // What became of a delivery. Answer with `status` and `code`; `text` has the rest as JSON.
   ROLCHAT_KIND_OUTCOME,
-  // An event for `handler`, whose envelope is in `text` as JSON. Pass it to `rolchat_finish`.
+  // A request that is not genuine, or not an event. Answer with `status` and `code`; `text` says why.
+  ROLCHAT_KIND_REFUSAL,
+  // An `event` for `handler`. Pass it to `rolchat_finish`.
   ROLCHAT_KIND_CLAIM,
   // An argument cannot be used. `text` says why.
   ROLCHAT_KIND_INVALID,
@@ -45,19 +47,39 @@ typedef struct RolchatBytes {
   size_t size;
 } RolchatBytes;
 
+// A genuine event, apart from its body. Its texts are UTF-8, with no NUL after them.
+typedef struct RolchatEvent {
+  // The id that it is deduplicated by.
+  struct RolchatBytes id;
+  // The body's `type`.
+  struct RolchatBytes kind;
+  // The body's `occurred_at`, or NULL.
+  struct RolchatBytes occurred_at;
+  // When the request was signed, in Unix seconds.
+  uint64_t timestamp;
+  // The inbox's attempt, or else automation's, from 1; otherwise 0.
+  uint32_t attempt;
+  // Where in the body its data starts.
+  size_t data_start;
+  // Where that ends, or 0 if there is none.
+  size_t data_end;
+} RolchatEvent;
+
 // The result of a call, which the caller owns and passes once to `rolchat_reply_free`. Its
 // pointers last until then. A call that succeeds with nothing to report returns NULL instead.
 typedef struct RolchatReply {
   // What it is.
   enum RolchatKind kind;
-  // An outcome's HTTP status.
+  // An outcome's or a refusal's HTTP status.
   uint16_t status;
-  // An outcome's code, which is the body of the response.
+  // Its code, which is the body of the response.
   const char *code;
   // A claim's handler, by the number that `on` gave.
   size_t handler;
   // UTF-8, followed by a NUL.
   struct RolchatBytes text;
+  // The event of a claim, or the one that was asked for.
+  struct RolchatEvent event;
   // The body of a claim from the inbox.
   struct RolchatBytes raw;
   // Private.
@@ -132,11 +154,13 @@ struct RolchatReply *rolchat_generate_secret(void);
 // Makes a signer from JSON.
 struct RolchatReply *rolchat_signer_new(struct RolchatBytes config, struct RolchatSigner **out);
 
-// Gives the headers as a JSON object. `labels` is NULL, or JSON with any of `id`, `attempt` and
-// `now`.
+// Gives the headers as lines of `Name: value`, as they are on the wire. `id` may be NULL, and
+// `attempt` and `now` may be 0, for their defaults.
 struct RolchatReply *rolchat_sign(const struct RolchatSigner *signer,
                                   struct RolchatBytes body,
-                                  struct RolchatBytes labels);
+                                  struct RolchatBytes id,
+                                  uint32_t attempt,
+                                  double now);
 
 // Frees a signer that no call is using, or does nothing with NULL.
 void rolchat_signer_free(struct RolchatSigner *signer);
@@ -145,7 +169,7 @@ void rolchat_signer_free(struct RolchatSigner *signer);
 struct RolchatReply *rolchat_verifier_new(struct RolchatBytes config, struct RolchatVerifier **out);
 
 // Returns NULL for a request that is fresh and genuine, and writes its timestamp unless that
-// pointer is NULL. Any other request gets an outcome.
+// pointer is NULL. Any other request gets a refusal.
 struct RolchatReply *rolchat_verify(const struct RolchatVerifier *verifier,
                                     struct RolchatRequest request,
                                     uint64_t *timestamp);
@@ -154,13 +178,13 @@ struct RolchatReply *rolchat_verify(const struct RolchatVerifier *verifier,
 // for each one that it passes. A genuine request has the first two.
 struct RolchatReply *rolchat_headers_read(const struct RolchatVerifier *verifier);
 
-// Gives the envelope of a request that `rolchat_verify` has passed, or an outcome if it has none.
+// Gives the `event` of a request that `rolchat_verify` has passed, or a refusal if it has none.
 // It checks no signature itself.
 struct RolchatReply *rolchat_danger_read_event(const struct RolchatVerifier *verifier,
                                                struct RolchatRequest request);
 
-// Takes the part of a body that an envelope's `dataSpan` names, and gives it as any JSON parser
-// can take it: within the limit on nesting, and with U+FFFD for each lone surrogate.
+// Takes the part of a body that is an event's data. Returns NULL if any JSON parser can take it as
+// it is, or else gives it with U+FFFD for each lone surrogate. Data that is too deep is invalid.
 struct RolchatReply *rolchat_readable_data(struct RolchatBytes json);
 
 // Says why a request fails. It is slow, and meant for debugging.

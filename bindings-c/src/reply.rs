@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
 use rolchat_webhooks_blocking::{self as blocking, Failure};
+use rolchat_webhooks_core::{Code, Envelope, Rejection};
 
 use crate::{Bytes, given};
 
@@ -16,7 +17,9 @@ pub enum Kind {
     Value,
     /// What became of a delivery. Answer with `status` and `code`; `text` has the rest as JSON.
     Outcome,
-    /// An event for `handler`, whose envelope is in `text` as JSON. Pass it to `rolchat_finish`.
+    /// A request that is not genuine, or not an event. Answer with `status` and `code`; `text` says why.
+    Refusal,
+    /// An `event` for `handler`. Pass it to `rolchat_finish`.
     Claim,
     /// An argument cannot be used. `text` says why.
     Invalid,
@@ -32,22 +35,56 @@ pub enum Kind {
 pub struct Reply {
     /// What it is.
     pub kind: Kind,
-    /// An outcome's HTTP status.
+    /// An outcome's or a refusal's HTTP status.
     pub status: u16,
-    /// An outcome's code, which is the body of the response.
+    /// Its code, which is the body of the response.
     pub code: *const c_char,
     /// A claim's handler, by the number that `on` gave.
     pub handler: usize,
     /// UTF-8, followed by a NUL.
     pub text: Bytes,
+    /// The event of a claim, or the one that was asked for.
+    pub event: Event,
     /// The body of a claim from the inbox.
     pub raw: Bytes,
     /// Private.
     pub storage: Box<Storage>,
 }
 
+/// A genuine event, apart from its body. Its texts are UTF-8, with no NUL after them.
+#[repr(C)]
+pub struct Event {
+    /// The id that it is deduplicated by.
+    pub id: Bytes,
+    /// The body's `type`.
+    pub kind: Bytes,
+    /// The body's `occurred_at`, or NULL.
+    pub occurred_at: Bytes,
+    /// When the request was signed, in Unix seconds.
+    pub timestamp: u64,
+    /// The inbox's attempt, or else automation's, from 1; otherwise 0.
+    pub attempt: u32,
+    /// Where in the body its data starts.
+    pub data_start: usize,
+    /// Where that ends, or 0 if there is none.
+    pub data_end: usize,
+}
+
+impl Event {
+    fn of(envelope: Option<&Envelope>) -> Self {
+        let (id, kind, occurred_at, timestamp, attempt, data_start, data_end) =
+            envelope.map(Envelope::fields).unwrap_or_default();
+        let [id, kind, occurred_at] =
+            [Some(id), Some(kind), occurred_at].map(|text| Bytes::of(text.map(str::as_bytes)));
+        let attempt = attempt.unwrap_or(0);
+        Self { id, kind, occurred_at, timestamp, attempt, data_start, data_end }
+    }
+}
+
 /// What a reply's pointers point into.
+#[derive(Default)]
 pub struct Storage {
+    envelope: Option<Envelope>,
     text: Vec<u8>,
     code: Option<CString>,
     raw: Option<Vec<u8>>,
@@ -58,9 +95,37 @@ impl Reply {
     pub(crate) fn text(kind: Kind, text: impl Into<Vec<u8>>) -> Self {
         let mut text = text.into();
         text.push(0);
-        let storage = Box::new(Storage { text, code: None, raw: None, inner: None });
+        let storage = Box::new(Storage { text, ..Storage::default() });
         let text = Bytes::of(storage.text.split_last().map(|(_, text)| text));
-        Self { kind, status: 0, code: ptr::null(), handler: 0, text, raw: Bytes::of(None), storage }
+        let (event, raw) = (Event::of(None), Bytes::of(None));
+        Self { kind, status: 0, code: ptr::null(), handler: 0, text, event, raw, storage }
+    }
+
+    fn answer(&mut self, kind: Kind, status: u16, code: Code) {
+        self.storage.code = CString::new(code.as_str()).ok();
+        self.code = self.storage.code.as_ref().map_or(ptr::null(), |code| code.as_ptr());
+        (self.kind, self.status) = (kind, status);
+    }
+
+    fn describe(&mut self, envelope: Option<Envelope>) {
+        self.storage.envelope = envelope;
+        self.event = Event::of(self.storage.envelope.as_ref());
+    }
+}
+
+impl From<Rejection> for Reply {
+    fn from(rejection: Rejection) -> Self {
+        let mut reply = Self::text(Kind::Value, rejection.to_string());
+        reply.answer(Kind::Refusal, rejection.status(), rejection.code());
+        reply
+    }
+}
+
+impl From<Envelope> for Reply {
+    fn from(envelope: Envelope) -> Self {
+        let mut reply = Self::text(Kind::Value, "");
+        reply.describe(Some(envelope));
+        reply
     }
 }
 
@@ -69,12 +134,9 @@ impl From<blocking::Reply> for Reply {
         let mut reply = Self::text(Kind::Value, std::mem::take(&mut inner.json));
         match inner.kind {
             blocking::Kind::Value => {}
-            blocking::Kind::Outcome(status, code) => {
-                reply.storage.code = CString::new(code.as_str()).ok();
-                reply.code = reply.storage.code.as_ref().map_or(ptr::null(), |code| code.as_ptr());
-                (reply.kind, reply.status) = (Kind::Outcome, status);
-            }
+            blocking::Kind::Outcome(status, code) => reply.answer(Kind::Outcome, status, code),
             blocking::Kind::Claim(handler) => {
+                reply.describe(inner.envelope.take());
                 reply.storage.raw = inner.take_raw().map(Vec::from);
                 reply.raw = Bytes::of(reply.storage.raw.as_deref());
                 (reply.kind, reply.handler) = (Kind::Claim, handler);

@@ -1,6 +1,7 @@
 //! Signing.
 
 use rolchat_webhooks_blocking as blocking;
+use rolchat_webhooks_core::Labels;
 
 use crate::reply::{always, free, silent};
 use crate::{Bytes, Kind, Reply, given, put};
@@ -23,15 +24,26 @@ pub unsafe extern "C" fn rolchat_signer_new(
     silent(|| unsafe { put(out, Signer(blocking::Signer::new(config.or_empty())?)) })
 }
 
-/// Gives the headers as a JSON object. `labels` is NULL, or JSON with any of `id`, `attempt` and
-/// `now`.
+/// Gives the headers as lines of `Name: value`, as they are on the wire. `id` may be NULL, and
+/// `attempt` and `now` may be 0, for their defaults.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rolchat_sign(
     signer: Option<&Signer>,
     body: Bytes,
-    labels: Bytes,
+    id: Bytes,
+    attempt: u32,
+    now: f64,
 ) -> Option<Box<Reply>> {
-    always(|| unsafe { given(signer)?.0.sign(body.or_empty(), labels.get().unwrap_or(b"{}")) })
+    always(|| {
+        let id = unsafe { id.get() }.map(String::from_utf8_lossy);
+        let labels = Labels { id: id.as_deref(), attempt: (attempt != 0).then_some(attempt) };
+        let now = (now != 0.0).then_some(now);
+        let mut lines = String::with_capacity(512);
+        for (name, value) in given(signer)?.0.sign(unsafe { body.or_empty() }, labels, now)? {
+            lines.extend([name, ": ", &value, "\r\n"]);
+        }
+        Ok(Reply::text(Kind::Value, lines))
+    })
 }
 
 /// Frees a signer that no call is using, or does nothing with NULL.

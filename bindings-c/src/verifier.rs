@@ -18,7 +18,7 @@ pub unsafe extern "C" fn rolchat_verifier_new(
 }
 
 /// Returns NULL for a request that is fresh and genuine, and writes its timestamp unless that
-/// pointer is NULL. Any other request gets an outcome.
+/// pointer is NULL. Any other request gets a refusal.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rolchat_verify(
     verifier: Option<&Verifier>,
@@ -41,21 +41,27 @@ pub extern "C" fn rolchat_headers_read(verifier: Option<&Verifier>) -> Option<Bo
     always(|| Ok(given(verifier)?.0.headers_read()))
 }
 
-/// Gives the envelope of a request that `rolchat_verify` has passed, or an outcome if it has none.
+/// Gives the `event` of a request that `rolchat_verify` has passed, or a refusal if it has none.
 /// It checks no signature itself.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rolchat_danger_read_event(
     verifier: Option<&Verifier>,
     request: Request,
 ) -> Option<Box<Reply>> {
-    always(|| Ok(given(verifier)?.0.danger_read_event(unsafe { request.get() })))
+    always(|| {
+        let read = given(verifier)?.0.danger_read_event(&unsafe { request.get() });
+        Ok(read.map_or_else(Reply::from, Reply::from))
+    })
 }
 
-/// Takes the part of a body that an envelope's `dataSpan` names, and gives it as any JSON parser
-/// can take it: within the limit on nesting, and with U+FFFD for each lone surrogate.
+/// Takes the part of a body that is an event's data. Returns NULL if any JSON parser can take it as
+/// it is, or else gives it with U+FFFD for each lone surrogate. Data that is too deep is invalid.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rolchat_readable_data(json: Bytes) -> Option<Box<Reply>> {
-    always(|| Ok(Reply::text(Kind::Value, blocking::readable_data(unsafe { json.or_empty() })?)))
+    maybe(|| {
+        let mended = blocking::readable_data(unsafe { json.or_empty() })?;
+        Ok(mended.map(|json| Reply::text(Kind::Value, json)))
+    })
 }
 
 /// Says why a request fails. It is slow, and meant for debugging.

@@ -23,9 +23,16 @@ static void expect(RolchatReply *reply, RolchatKind kind, const char *part) {
   rolchat_reply_free(reply);
 }
 
+static void expect_event(RolchatReply *reply, RolchatKind kind) {
+  RolchatEvent event = reply->event;
+  assert(event.id.size == 5 && !memcmp(event.id.data, "evt_1", 5) && !event.occurred_at.data);
+  assert(event.timestamp == 1713615825 && event.data_start == 32 && event.data_end == 42);
+  expect(reply, kind, "");
+}
+
 static RolchatBytes config(const char *name, const char *store, const char *mode) {
   static char json[1024];
-  snprintf(json, sizeof json, "{%s, \"name\": \"%s\", \"store\": \"%s\", \"options\": {\"mode\": \"%s\"}}",
+  snprintf(json, sizeof json, "{%s, \"name\": \"%s\", \"store\": \"%s\", \"options\": {\"mode\": \"%s\", \"store_timeout\": 60}}",
            SECRETS, name, store, mode);
   return text(json);
 }
@@ -41,17 +48,17 @@ static void verify_and_sign(RolchatRequest request) {
   expect(rolchat_headers_read(verifier), ROLCHAT_KIND_VALUE, "X-RolChat-Timestamp");
   assert(!rolchat_verify(verifier, request, NULL));
   assert(!rolchat_verify(verifier, request, &timestamp) && timestamp == 1713615825);
-  expect(rolchat_danger_read_event(verifier, request), ROLCHAT_KIND_VALUE, "\"dataSpan\":[32,42]");
+  expect_event(rolchat_danger_read_event(verifier, request), ROLCHAT_KIND_VALUE);
+  assert(!rolchat_readable_data(text("[]")));
   expect(rolchat_readable_data((RolchatBytes){BODY + 32, 10}), ROLCHAT_KIND_VALUE, "[\"\\ufffd\"]");
-  expect(rolchat_verify(verifier, (RolchatRequest){0}, NULL), ROLCHAT_KIND_OUTCOME, "body_unavailable");
+  expect(rolchat_verify(verifier, (RolchatRequest){0}, NULL), ROLCHAT_KIND_REFUSAL, "raw body is gone");
   assert(!rolchat_set_secrets(verifier, text("{\"secrets\": [{\"text\": \"another-of-enough-length\"}]}")));
   expect(rolchat_explain(verifier, request), ROLCHAT_KIND_VALUE, "wrong_secret");
   rolchat_verifier_free(verifier);
 
   assert(!rolchat_signer_new(config("", "", "inline"), &signer));
-  expect(rolchat_sign(signer, request.body, text("{\"now\": 1713615825}")), ROLCHAT_KIND_VALUE,
-         strstr(HEADERS, "sha256="));
-  expect(rolchat_sign(signer, NONE, NONE), ROLCHAT_KIND_VALUE, "X-RolChat-Nonce");
+  expect(rolchat_sign(signer, request.body, NONE, 0, request.now), ROLCHAT_KIND_VALUE, strstr(HEADERS, "sha256="));
+  expect(rolchat_sign(signer, NONE, text("a"), 0, 0), ROLCHAT_KIND_VALUE, "X-RolChat-Event-Id: a\r\n");
   expect(rolchat_generate_secret(), ROLCHAT_KIND_VALUE, "");
   rolchat_signer_free(signer);
 }
@@ -71,7 +78,7 @@ static void handle_inline(RolchatRequest request, const char *store) {
   assert(outcome->status == 200 && !strcmp(outcome->code, "processed"));
   expect(rolchat_finish(outcome, NONE), ROLCHAT_KIND_INVALID, "not a claim");
   expect(rolchat_finish(claim, NONE), ROLCHAT_KIND_INVALID, "not an unfinished claim");
-  expect(claim, ROLCHAT_KIND_CLAIM, "evt_1");
+  expect_event(claim, ROLCHAT_KIND_CLAIM);
   rolchat_reply_free(outcome);
   assert(!rolchat_verify(verifier, request, NULL));
   rolchat_verifier_free(verifier);

@@ -3,16 +3,18 @@
 #![expect(missing_docs, clippy::missing_errors_doc, reason = "documented in ts/core.ts")]
 #![expect(clippy::needless_pass_by_value, reason = "napi hands over owned strings")]
 
+mod bare;
 mod mailbox;
 mod pending;
 pub mod provider;
-mod verify;
 
 use std::sync::Arc;
 
+use napi::JsString;
 use napi::bindgen_prelude::{Env, Result, Unknown};
 use napi_derive::napi;
 use rolchat_webhooks_bridge as bridge;
+use rolchat_webhooks_core::Labels;
 use rolchat_webhooks_stores::native::Native;
 
 use crate::mailbox::Mailbox;
@@ -34,8 +36,16 @@ pub fn header_slot(name: String) -> Option<u8> {
 }
 
 #[napi(catch_unwind)]
-pub fn big_integers(json: &[u8]) -> Result<Vec<u32>> {
-    bridge::big_integers(json).map_err(thrown)
+pub fn data_text<'e>(env: &'e Env, body: &[u8], start: u32, end: u32) -> Result<JsString<'e>> {
+    let text = bridge::data_text(body, start, end).map_err(thrown)?;
+    // V8 decodes UTF-8 slowly.
+    if text.is_ascii() {
+        env.create_string_latin1(text.as_bytes())
+    } else {
+        let mut units = vec![0; text.len() + 1];
+        let count = encoding_rs::mem::convert_str_to_utf16(&text, &mut units);
+        env.create_string_utf16(units.split_at(count).0)
+    }
 }
 
 #[napi(catch_unwind)]
@@ -73,10 +83,24 @@ impl Signer {
         &self,
         env: &'e Env,
         body: &[u8],
-        labels: String,
         now: f64,
+        id: Option<String>,
+        attempt: Option<u32>,
     ) -> Result<Unknown<'e>> {
-        value(env, self.0.sign(body, &labels, now))
+        value(env, self.0.sign(body, Labels { id: id.as_deref(), attempt }, now))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn rehearse<'e>(
+        &self,
+        env: &'e Env,
+        form: String,
+        body: &[u8],
+        now: f64,
+        id: Option<String>,
+        attempt: Option<u32>,
+    ) -> Result<Unknown<'e>> {
+        value(env, self.0.rehearse(&form, body, Labels { id: id.as_deref(), attempt }, now))
     }
 }
 
@@ -104,12 +128,12 @@ impl Verifier {
 
     #[napi(getter, catch_unwind)]
     pub fn verify<'e>(&self, env: &'e Env) -> Result<Unknown<'e>> {
-        verify::function(env, self.0.clone())
+        bare::verify(env, self.0.clone())
     }
 
-    #[napi(catch_unwind)]
-    pub fn envelope<'e>(&self, env: &'e Env, body: &[u8], headers: String) -> Result<Unknown<'e>> {
-        value(env, Ok(self.0.envelope(body, &headers)))
+    #[napi(getter, catch_unwind)]
+    pub fn envelope<'e>(&self, env: &'e Env) -> Result<Unknown<'e>> {
+        bare::envelope(env, self.0.clone())
     }
 
     #[napi(catch_unwind)]
@@ -131,6 +155,13 @@ impl Verifier {
 
 #[napi]
 pub struct Receiver(Arc<bridge::Receiver>, Arc<Mailbox>);
+
+/// A thread that is terminated would otherwise leave workers that take events and never run them.
+impl Drop for Receiver {
+    fn drop(&mut self) {
+        self.0.stop_workers();
+    }
+}
 
 #[napi]
 impl Receiver {

@@ -12,7 +12,7 @@ use napi::bindgen_prelude::{Env, JsValue as _, Result, Unknown};
 use rolchat_webhooks_bridge::{self as bridge, Reply};
 use rolchat_webhooks_stores::{lock, native};
 
-use crate::pending::thrown;
+use crate::pending::{thrown, value};
 
 type Batch = JsDeferred<String, Box<dyn FnOnce(Env) -> Result<String>>>;
 
@@ -37,14 +37,13 @@ impl Mailbox {
         mut work: BoxFuture<'static, bridge::Result<Reply>>,
     ) -> Result<Unknown<'e>> {
         if let Some(reply) = (&mut work).now_or_never() {
-            return Ok(env
-                .create_string(serde_json::to_string(&reply.map_err(thrown)?)?)?
-                .to_unknown());
+            return value(env, reply);
         }
         let (mailbox, ticket) = (self.clone(), self.tickets.fetch_add(1, Ordering::Relaxed));
         let task = work.map(move |reply| {
             // Only a call's arguments can be wrong, and those have passed by now.
-            let letter = serde_json::to_string(&(ticket, reply.ok())).unwrap_or_default();
+            let json = if let Ok(Reply::Json(json)) = &reply { json } else { "null" };
+            let letter = format!("[{ticket},{json}]");
             mailbox.update(|state| state.letters.push(letter));
         });
         native::spawn(task).map_err(|error| thrown(error.into()))?;

@@ -50,6 +50,26 @@ export function behaviourTests(sdk, store) {
   return Object.entries({
     "the store conforms": () => sdk.checkStore(store),
 
+    // In WebAssembly, WebCrypto computes the MACs of these.
+    async "a large body gets the same answers as a small one"() {
+      const [old, data] = ["an-older-secret-that-is-still-good", "é😀".repeat(20_000)];
+      const expired = { secret: `${old}-no-more`, expiresAt: Date.now() / 1000 - 1 };
+      const receiver = make((event) => equal(event.data, data), {
+        secrets: [expired, ` ${SECRET}\n`, encode(old)],
+      });
+      const answer = async (id, secret, change = (body) => body) => {
+        const [body, headers] = await delivery(id, data, secret);
+        const { status, code, secretIndex } = await receiver.handle(change(body), headers);
+        return [status, code, secretIndex];
+      };
+      equal(await answer("a", SECRET), [200, "processed", 1]);
+      equal(await answer("a", old), [200, "duplicate", 2]);
+      equal(await answer("b", expired.secret), [401, "bad_signature", null]);
+      equal(await answer("b", SECRET, (body) => `${body} `), [401, "bad_signature", null]);
+      receiver.setSecrets(old, { rotatingUntil: Date.now() / 1000 + 600 });
+      equal(await answer("b", SECRET), [503, "bad_signature", null]);
+    },
+
     async "headers and bodies come in any shape"() {
       const [body, headers] = await delivery("é");
       const mapped = (change) =>
@@ -174,10 +194,10 @@ export function behaviourTests(sdk, store) {
       let meanwhile;
       const receiver = make(
         async () => {
-          await sleep(2500);
+          await sleep(4000);
           meanwhile = await code(receiver);
         },
-        { lease: 1 },
+        { lease: 3 },
       );
       equal([await code(receiver), meanwhile], ["processed", "in_progress"]);
     },
@@ -299,7 +319,7 @@ export function behaviourTests(sdk, store) {
       ]) {
         const receiver = make(undefined, {
           store: Object.assign(new MapStore(), { admit }),
-          storeTimeout: 0.3,
+          storeTimeout: cause.includes("300") ? 0.3 : 30,
         });
         const { status, hint } = await receiver.handle(...(await delivery()));
         equal(status, 503);

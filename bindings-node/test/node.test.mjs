@@ -30,7 +30,7 @@ const vectors = {
 };
 
 const folder = mkdtempSync(join(tmpdir(), "rolchat-"));
-after(() => rmSync(folder, { recursive: true }));
+after(() => rmSync(folder, { recursive: true, maxRetries: 5 }));
 const entry = require.resolve("rolchat-webhooks");
 cpSync(dirname(entry), folder, { recursive: true, filter: (file) => !file.endsWith(".node") });
 const withoutAddon = {
@@ -86,12 +86,12 @@ test("inspecting shows no secret, signature or payload", async () => {
 });
 
 test("a lease is renewed while a handler blocks the event loop", async () => {
-  const options = { secrets: SECRET, name: "blocked", store: sqlite, logger: null, lease: 1 };
+  const options = { secrets: SECRET, name: "blocked", store: sqlite, logger: null, lease: 3 };
   const rival = `new (require(${JSON.stringify(entry)}).Receiver)(${JSON.stringify(options)}).on("*", () => {})
     .handle(...${JSON.stringify(await delivery())}).then(({ code }) => console.log(code))`;
   let meanwhile;
   const receiver = new sdk.Receiver(options).on("*", () => {
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2500);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 4000);
     meanwhile = execFileSync(process.execPath, ["-e", rival], { encoding: "utf8" });
   });
   assert.equal((await receiver.handle(...(await delivery()))).code, "processed");
@@ -117,17 +117,41 @@ test("the event loop runs while the store is silent", async () => {
   assert.doesNotMatch(hint, /no answer/);
 });
 
-test("a worker thread can be ended in the middle of its calls", async () => {
-  const options = { secrets: SECRET, name: "threads", store: sqlite, mode: "inbox", logger: null };
+test("a worker thread that is ended takes no more events", async () => {
+  // An event that it took in its last moment comes free with the lease.
+  const inbox = { mode: "inbox", lease: 3, retryDelay: 0 };
+  const options = { secrets: SECRET, name: "threads", store: sqlite, logger: null, ...inbox };
   const script = `const receiver = new (require(${JSON.stringify(entry)}).Receiver)(${JSON.stringify(options)});
-    receiver.on("*", () => require("node:worker_threads").parentPort.postMessage("handling")).work()`;
+    receiver.on("*", ({ id }) => require("node:worker_threads").parentPort.postMessage(id)).work()`;
   const receiver = new sdk.Receiver(options);
   for (const id of ["a", "b", "c"]) {
-    const thread = new Worker(script, { eval: true });
-    const handling = new Promise((resolve) => thread.once("message", resolve));
     assert.equal((await receiver.handle(...(await delivery(id)))).code, "queued");
-    await handling;
+    // Long enough for a worker that was left behind to poll.
+    await new Promise((resolve) => setTimeout(resolve, 500));
+    const thread = new Worker(script, { eval: true });
+    await new Promise((resolve) => thread.on("message", (handled) => handled === id && resolve()));
     await thread.terminate();
+  }
+});
+
+test("a store's promise that is collected counts as silence", async () => {
+  const script = `const store = { admit: () => new Promise(() => {}), renew() {}, complete() {}, release() {} };
+    const collecting = setInterval(gc, 20);
+    new (require(${JSON.stringify(entry)}).Receiver)({ secrets: "${SECRET}", name: "n", store, storeTimeout: 1, logger: null })
+      .on("*", () => {}).handle(...JSON.parse(process.argv[1]))
+      .then(({ hint }) => console.log(hint)).finally(() => clearInterval(collecting))`;
+  const command = ["--expose-gc", "-e", script, JSON.stringify(await delivery())];
+  assert.match(execFileSync(process.execPath, command, { encoding: "utf8" }), /no answer in 1000/);
+});
+
+test("WebAssembly hands a large body to WebCrypto, and manages if that fails", async (context) => {
+  const receiver = new withoutAddon.Receiver({ secrets: SECRET, name: "n", store: "memory:" });
+  const requests = [await delivery("small"), await delivery("large", "x".repeat(65_536))];
+  const sign = context.mock.method(crypto.subtle, "sign", () => Promise.reject(new Error("no")));
+  receiver.on("*", () => {});
+  for (const [calls, request] of requests.entries()) {
+    const { code } = await receiver.handle(...request);
+    assert.deepEqual([code, sign.mock.callCount()], ["processed", calls]);
   }
 });
 

@@ -118,9 +118,16 @@ const tests = [
   }),
 ];
 
-const handled = [];
-const receiver = new sdk.Receiver({ secrets: SECRET, name: "http", store: durable, logger: null });
+const [started, handled] = [[], []];
+const receiver = new sdk.Receiver({
+  secrets: SECRET,
+  name: "http",
+  store: durable,
+  logger: null,
+  storeTimeout: 60,
+});
 receiver.on("*", async (event) => {
+  started.push(event.id);
   await sleep(event.data);
   handled.push(event.id);
 });
@@ -129,6 +136,7 @@ export default {
   async fetch(request, env, context) {
     const path = new URL(request.url).pathname.slice(1);
     if (path === "names") return Response.json(tests.map(([name]) => name));
+    if (path === "started") return Response.json(started);
     if (path === "handled") return Response.json(handled);
     if (path === "webhooks") return receiver.fetch(request, env, context);
     try {

@@ -11,7 +11,7 @@ const workerd = startWorker(join(import.meta.dirname, "worker.mjs"), {
 });
 const base = await workerd.ready;
 const names = await (await fetch(`${base}names`)).json();
-const handled = async () => (await fetch(`${base}handled`)).json();
+const ids = async (which) => (await fetch(base + which)).json();
 after(() => workerd.dispose());
 
 async function post(id, delay, signal) {
@@ -24,16 +24,20 @@ for (const [number, name] of names.entries()) {
 }
 
 test("concurrent requests over HTTP handle each event once", async () => {
-  const ids = Array.from({ length: 50 }, (_, n) => `evt_${n}`);
-  const codes = await Promise.all(ids.flatMap((id) => [post(id, 5), post(id, 5), post(id, 5)]));
+  const sent = Array.from({ length: 50 }, (_, n) => `evt_${n}`);
+  const codes = await Promise.all(sent.flatMap((id) => [post(id, 5), post(id, 5), post(id, 5)]));
   assert.deepEqual(
     codes.filter((code) => !["duplicate", "in_progress"].includes(code)),
-    ids.map(() => "processed"),
+    sent.map(() => "processed"),
   );
-  assert.deepEqual((await handled()).sort(), ids.sort());
+  assert.deepEqual((await ids("handled")).sort(), sent.sort());
 });
 
 test("hanging up does not cancel the handler", { timeout: 60_000 }, async () => {
-  await assert.rejects(post("hung-up", 2000, AbortSignal.timeout(1000)));
-  while (!(await handled()).includes("hung-up")) await sleep(100);
+  const client = new AbortController();
+  const refused = assert.rejects(post("hung-up", 4000, client.signal));
+  while (!(await ids("started")).includes("hung-up")) await sleep(20);
+  client.abort();
+  await refused;
+  while (!(await ids("handled")).includes("hung-up")) await sleep(100);
 });

@@ -4,14 +4,32 @@ import { load } from "#load";
 import type { Health } from "./inbox.js";
 import type { Explanation, Outcome } from "./outcome.js";
 
-export interface Envelope {
-  id: string;
-  type: string;
-  occurredAt: string | null;
-  timestamp: number;
-  attempt: number | null;
-  dataSpan: [number, number] | null;
+/** A value as it crosses: a number, JSON, an object's JSON with its `raw`, or a list of those. */
+export type Reply<Value> =
+  | null
+  | number
+  | (string & { parsesTo?: Value })
+  | { json: string; raw: Uint8Array }
+  | Reply<unknown>[];
+
+/** The last two are where in the body `data` is, or both 0. */
+export type Envelope = [
+  id: string,
+  type: string,
+  occurredAt: string | null,
+  timestamp: number,
+  attempt: number | null,
+  start: number,
+  end: number,
+];
+
+/** An event that comes with its bytes. */
+export interface Carried {
+  envelope: Envelope;
+  raw: Uint8Array;
 }
+
+export type Refusal = Pick<Outcome, "status" | "code" | "hint">;
 
 /** There is no handler to run. */
 export interface Answer {
@@ -19,12 +37,12 @@ export interface Answer {
   log: ["warning" | "error", string] | null;
 }
 
-/** Run this handler, then call `finish` with the claim. `raw` is set for an event from the inbox. */
+/** Run this handler, then call `finish` with the claim. The inbox's and a provider's have `raw`. */
 export interface Claim {
   claim: number;
   handler: number;
   envelope: Envelope;
-  raw: Uint8Array | null;
+  raw?: Uint8Array;
 }
 
 export type Step = Answer | Claim;
@@ -38,7 +56,7 @@ export interface Batch {
 export interface Requests {
   start: [
     concurrency: number | null,
-    reply: { worker: number; concurrency: number; patience: number },
+    reply: [worker: number, concurrency: number, patience: number],
   ];
   next: [worker: number, reply: Step | null];
   due: [worker: number, reply: Step | null];
@@ -48,33 +66,33 @@ export interface Requests {
   health: [nothing: null, reply: Health];
   deadLetters: [
     page: [number | null, string | null],
-    reply: [Envelope, Uint8Array, string, number][],
+    reply: (Carried & { error: string; at: number })[],
   ];
   redrive: [id: string | null, reply: number];
   discard: [id: string, reply: number];
 }
 
-/** WebAssembly gives a promise. The addon gives the reply as JSON, or a ticket for it. */
-export type Pending<Reply> = Promise<Reply> | string | number;
+/** JSON, if it is ready. If not, WebAssembly gives a promise of that, and the addon a ticket. */
+export type Pending<Value> = (string & { parsesTo?: Value }) | Promise<string> | number;
 
 export type StoreFunction = (request: string) => Promise<string>;
 
 interface Keyed {
   setSecrets(config: string): void;
   maxBodyBytes(): number;
-  explain(body: Uint8Array | undefined, headers: string, now: number): Explanation;
+  explain(body: Uint8Array | undefined, headers: string, now: number): Reply<Explanation>;
 }
 
 export interface CoreVerifier extends Keyed {
-  /** The slots of the three headers that `verify` takes. The third is read only if the body is empty. */
+  /** The slots of the three headers that `verify` takes, and then those of `envelope`. */
   slots(): Iterable<number>;
-  /** Gives the timestamp, if the request is fresh and genuine. */
+  /** Gives the timestamp of a genuine request. The third header is read only if the body is empty. */
   verify(
     body: Uint8Array | undefined,
     now: number,
     ...headers: [string, string, string?]
-  ): number | Answer;
-  envelope(body: Uint8Array, headers: string): Envelope | Answer;
+  ): Reply<number | Refusal>;
+  envelope(body: Uint8Array, ...headers: [string, string, string]): Reply<Envelope | Refusal>;
 }
 
 export interface CoreReceiver extends Keyed {
@@ -84,18 +102,27 @@ export interface CoreReceiver extends Keyed {
   /** The addon only: JSON of `[ticket, reply]` for each reply that has come. */
   replies(): Promise<string>;
   setTime(now: number): void;
-  request(json: string): unknown;
+  request<Value>(json: string): Reply<Value> | Promise<Reply<Value>>;
 }
 
 export interface CoreProvider extends Omit<Keyed, "explain"> {
   /** Gives null if the request is genuine, or the challenge if it is a handshake. */
-  verify(body: Uint8Array | undefined, request: string, now: number): null | string | Answer;
-  normalize(body: Uint8Array, request: string, now: number): [Envelope, Uint8Array][] | Answer;
+  verify(
+    body: Uint8Array | undefined,
+    request: string,
+    now: number,
+  ): Reply<null | string | Refusal>;
+  normalize(body: Uint8Array, request: string, now: number): Reply<Carried[] | Refusal>;
 }
 
+type Signing = [body: Uint8Array, now: number, id: string | undefined, attempt: number | undefined];
+
 export interface CoreSigner {
-  /** Gives the headers, or with a `form` among the labels, a whole request for a test. */
-  sign<Result = [string, string][]>(body: Uint8Array, labels: string, now: number): Result;
+  sign(...signing: Signing): Reply<Record<string, string>>;
+  rehearse(
+    formAsJson: string,
+    ...signing: Signing
+  ): Reply<{ id: string; headers: Record<string, string>; raw: Uint8Array<ArrayBuffer> }>;
 }
 
 export interface Core {
@@ -105,15 +132,20 @@ export interface Core {
   Provider: new (config: string) => CoreProvider;
   generateSecret(): string;
   /** With no attempt it gives the limits, and otherwise the action, the delay and the reason. */
-  retryPolicy(scheme: string, attempt: undefined, result: ""): [number, number, number, number];
+  retryPolicy(
+    scheme: string,
+    attempt: undefined,
+    result: "",
+  ): Reply<[number, number, number, number]>;
   retryPolicy(
     scheme: string,
     attempt: number,
     result: string,
-  ): [string, number | null, string | null];
+  ): Reply<[string, number | null, string | null]>;
   sampleEvent(type: string, data: string, id: string | undefined, now: number): string;
   headerSlot(name: string): number | null | undefined;
-  bigIntegers(json: Uint8Array): ArrayLike<number>;
+  /** JSON; or a mark that starts with "#", a line break, and JSON with marked big integers. */
+  dataText(body: Uint8Array, start: number, end: number): string;
   checkStore(address: string, store?: StoreFunction): unknown;
 }
 

@@ -31,27 +31,29 @@ export class LazyEvent implements Event {
   readonly attempt: number | null;
   declare readonly data: unknown;
   readonly #raw: Uint8Array;
-  #span: [number, number] | null;
+  /** Until `data` has been parsed. */
+  #envelope: Envelope | undefined;
   #data: unknown = null;
 
   // An own property, so that a copy of the event, as for a queue, has its data.
   static readonly #dataProperty = {
     enumerable: true,
     get(this: LazyEvent): unknown {
-      if (this.#span) this.#data = parse(this.#raw.subarray(this.#span[0], this.#span[1]));
-      this.#span = null;
+      const at = this.#envelope;
+      if (at?.[6]) this.#data = parse(core().dataText(this.#raw, at[5], at[6]));
+      this.#envelope = undefined;
       return this.#data;
     },
   };
 
   constructor(envelope: Envelope, raw: Uint8Array) {
-    this.id = envelope.id;
-    this.type = envelope.type;
-    this.occurredAt = envelope.occurredAt;
-    this.timestamp = envelope.timestamp;
-    this.attempt = envelope.attempt;
+    this.id = envelope[0];
+    this.type = envelope[1];
+    this.occurredAt = envelope[2];
+    this.timestamp = envelope[3];
+    this.attempt = envelope[4];
     this.#raw = raw;
-    this.#span = envelope.dataSpan;
+    this.#envelope = envelope;
     Object.defineProperty(this, "data", LazyEvent.#dataProperty);
   }
 
@@ -60,18 +62,10 @@ export class LazyEvent implements Event {
   }
 }
 
-const decoder = /* @__PURE__ */ new TextDecoder();
-
-function parse(json: Uint8Array): unknown {
-  const edges = Array.from(core().bigIntegers(json));
-  if (edges.length === 0) return JSON.parse(decoder.decode(json));
-  // Each goes through the parser as a string, under a mark that no sender can guess.
-  const mark = crypto.getRandomValues(new Uint32Array(3)).join("_");
-  const pieces = [0, ...edges].map((start, index) => {
-    const piece = decoder.decode(json.subarray(start, edges[index]));
-    return index % 2 === 0 ? piece : `"${mark}${piece}"`;
-  });
-  return JSON.parse(pieces.join(""), (_, value: unknown) =>
+function parse(text: string): unknown {
+  if (text[0] !== "#") return JSON.parse(text);
+  const mark = text.slice(0, text.indexOf("\n"));
+  return JSON.parse(text.slice(mark.length), (_, value: unknown) =>
     typeof value === "string" && value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value,
   );
 }

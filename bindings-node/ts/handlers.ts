@@ -1,9 +1,9 @@
 import type { Answer, Batch, CoreReceiver, Pending, Step } from "./core.js";
 import { type Event, LazyEvent } from "./event.js";
-import { ask } from "./inbox.js";
 import { Mailbox } from "./mailbox.js";
 import type { Logger, ReceiverOptions } from "./options.js";
 import type { Outcome } from "./outcome.js";
+import { ask } from "./reply.js";
 
 /**
  * Calls the user's handlers, and reports what came of each step.
@@ -33,8 +33,11 @@ export class Handlers {
     this.#byNumber[this.#core.on(type)] = handler;
   }
 
-  async run(pending: Pending<Step | Batch>, body?: Uint8Array): Promise<Outcome> {
-    const step = await this.#mailbox.reply(pending);
+  async receive(pending: Pending<Step | Batch>, body: Uint8Array | undefined): Promise<Outcome> {
+    return await this.run(await this.#mailbox.reply(pending), body);
+  }
+
+  async run(step: Step | Batch, body?: Uint8Array): Promise<Outcome> {
     if ("outcome" in step) return this.#report(step);
     if ("batch" in step) return await this.#runAll(step);
     try {
@@ -55,7 +58,7 @@ export class Handlers {
     for (;;) {
       const step = await ask(this.#core, "batch", batch);
       if ("last" in step) return step.last;
-      await this.run(Promise.resolve(step));
+      await this.run(step);
     }
   }
 

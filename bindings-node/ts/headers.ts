@@ -14,6 +14,9 @@ export type HeaderSource =
  */
 export type Slots = (string | undefined)[];
 
+/** The slots that most requests fill. The list grows for the others. */
+const USUAL_SLOTS = 10;
+
 const SHAPES = "headers must be a request's `headers`: an object, a Headers, or a list of pairs";
 
 /** The slot of each name that has been seen; -1 for those that the core does not read. */
@@ -27,7 +30,7 @@ export function gather(headers: HeaderSource): Slots {
   if (typeof headers !== "object" || headers === null || typeof then === "function" || isRequest) {
     throw new TypeError(SHAPES);
   }
-  const slots: Slots = new Array(10);
+  const slots: Slots = new Array(USUAL_SLOTS);
   if (Symbol.iterator in headers) {
     for (const pair of headers) {
       if (typeof pair === "string") throw new TypeError(SHAPES);

@@ -1,6 +1,7 @@
-import type { CoreReceiver, Requests } from "./core.js";
+import type { CoreReceiver } from "./core.js";
 import type { Event } from "./event.js";
 import type { Handlers } from "./handlers.js";
+import { ask } from "./reply.js";
 
 const EXIT_GRACE_MS = 5000;
 
@@ -38,31 +39,18 @@ export interface DeadLetter {
 }
 
 /** @internal */
-export async function ask<Name extends keyof Requests>(
-  receiver: CoreReceiver,
-  name: Name,
-  argument: Requests[Name][0],
-): Promise<Requests[Name][1]> {
-  return (await receiver.request(JSON.stringify({ [name]: argument }))) as Requests[Name][1];
-}
-
-/** @internal */
 export async function work(
   receiver: CoreReceiver,
   handlers: Handlers,
   options: WorkOptions,
 ): Promise<void> {
-  const { worker, concurrency, patience } = await ask(
-    receiver,
-    "start",
-    options.concurrency ?? null,
-  );
+  const [worker, concurrency, patience] = await ask(receiver, "start", options.concurrency ?? null);
   const unlisten = onStop(options.signal, () => ask(receiver, "stop", worker));
   const serve = async (): Promise<void> => {
     for (;;) {
       const step = await ask(receiver, "next", worker);
       if (!step) return;
-      await atMost(patience, handlers.run(Promise.resolve(step)));
+      await atMost(patience, handlers.run(step));
       await breathe();
     }
   };
@@ -76,13 +64,13 @@ export async function work(
 
 /** @internal */
 export async function drain(receiver: CoreReceiver, handlers: Handlers): Promise<number> {
-  const { worker } = await ask(receiver, "start", null);
+  const [worker] = await ask(receiver, "start", null);
   try {
     for (let count = 0; ; ) {
       const step = await ask(receiver, "due", worker);
       if (!step) return count;
       if ("claim" in step) count += 1;
-      await handlers.run(Promise.resolve(step));
+      await handlers.run(step);
     }
   } finally {
     await ask(receiver, "forget", worker);

@@ -14,7 +14,7 @@ export class Mailbox {
 
   reply<Reply>(pending: Pending<Reply>): Reply | Promise<Reply> {
     if (typeof pending === "string") return JSON.parse(pending);
-    if (typeof pending !== "number") return pending;
+    if (typeof pending !== "number") return pending.then(JSON.parse);
     return new Promise((resolve) => {
       if (this.#waiting.set(pending, resolve).size === 1) void this.#collect();
     });

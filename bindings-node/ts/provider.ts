@@ -1,18 +1,10 @@
 import { type Body, bytesOf } from "./body.js";
-import { type CoreProvider, core } from "./core.js";
+import { configJson, optionsObject, seconds } from "./config.js";
+import { type Carried, type CoreProvider, core } from "./core.js";
 import { type Event, LazyEvent } from "./event.js";
 import { gather, type HeaderSource, pack } from "./headers.js";
-import {
-  configJson,
-  optionsObject,
-  type ProviderScheme,
-  type Secrets,
-  type Source,
-  seconds,
-  type Time,
-  type VerifierOptions,
-} from "./options.js";
-import { VerificationError } from "./outcome.js";
+import type { ProviderScheme, Secrets, Source, Time, VerifierOptions } from "./options.js";
+import { accept } from "./reply.js";
 
 export type ProviderOptions = Omit<VerifierOptions, "scheme" | "idPath">;
 
@@ -63,11 +55,9 @@ export abstract class Provider {
   ): ProviderRequest {
     const raw = bytesOf(body, this.#limit) as Uint8Array;
     const [request, now] = [pack(gather(headers), options), seconds(options?.now)];
-    const challenge = this.#core.verify(raw, request, now);
-    if (challenge !== null && typeof challenge === "object")
-      throw new VerificationError(challenge.outcome);
+    const challenge = accept(this.#core.verify(raw, request, now));
     return new Verified(raw, challenge, () =>
-      challenge === null ? this.#core.normalize(raw, request, now) : [],
+      challenge === null ? accept(this.#core.normalize(raw, request, now)) : [],
     );
   }
 
@@ -79,14 +69,10 @@ export abstract class Provider {
 
 class Verified implements ProviderRequest {
   readonly #raw: Uint8Array;
-  readonly #events: () => ReturnType<CoreProvider["normalize"]>;
+  readonly #events: () => Carried[];
   readonly challenge: string | null;
 
-  constructor(
-    raw: Uint8Array,
-    challenge: string | null,
-    events: () => ReturnType<CoreProvider["normalize"]>,
-  ) {
+  constructor(raw: Uint8Array, challenge: string | null, events: () => Carried[]) {
     this.#raw = raw;
     this.#events = events;
     this.challenge = challenge;
@@ -97,9 +83,7 @@ class Verified implements ProviderRequest {
   }
 
   normalize(): Event<ProviderData>[] {
-    const events = this.#events();
-    if ("outcome" in events) throw new VerificationError(events.outcome);
-    return events.map(([envelope, raw]) => new LazyEvent(envelope, raw) as Event<ProviderData>);
+    return this.#events().map((one) => new LazyEvent(one.envelope, one.raw) as Event<ProviderData>);
   }
 }
 

@@ -4,22 +4,16 @@ import { answerFetch } from "./adapters/fetch.js";
 import { answerHono, type HonoContext } from "./adapters/hono.js";
 import { answerNode, type NodeRequest, type NodeResponse } from "./adapters/node.js";
 import { type Body, bytesOf } from "./body.js";
+import { configJson, optionsObject, seconds } from "./config.js";
 import { type CoreReceiver, core } from "./core.js";
 import { type Event, LazyEvent } from "./event.js";
 import { Handlers } from "./handlers.js";
 import { gather, type HeaderSource, pack } from "./headers.js";
-import { ask, type DeadLetter, drain, type Health, type WorkOptions, work } from "./inbox.js";
-import {
-  configJson,
-  optionsObject,
-  type ReceiverOptions,
-  type Secrets,
-  type Source,
-  seconds,
-  type Time,
-} from "./options.js";
+import { type DeadLetter, drain, type Health, type WorkOptions, work } from "./inbox.js";
+import type { ReceiverOptions, Secrets, Source, Time } from "./options.js";
 import type { Explanation, Outcome } from "./outcome.js";
 import { storeArguments } from "./own-store.js";
+import { ask, open } from "./reply.js";
 
 /** The events that one handler takes. With no map of types, `data` is unknown. */
 export type EventOf<Events, Type> = Type extends keyof Events & string
@@ -82,7 +76,7 @@ export class Receiver<Events = Record<string, unknown>> {
   ): Promise<Outcome> {
     const raw = bytesOf(body, this.maxBodyBytes);
     const now = seconds(options?.now ?? this.#clock?.());
-    return await this.#handlers.run(
+    return await this.#handlers.receive(
       this.#timed().receive(raw, pack(gather(headers), options), now),
       raw,
     );
@@ -91,7 +85,7 @@ export class Receiver<Events = Record<string, unknown>> {
   /** Says why a request fails verification. It is slow, and meant for debugging. */
   explain(body: Body, headers: HeaderSource, options?: { now?: Time | undefined }): Explanation {
     const now = seconds(options?.now ?? this.#clock?.());
-    return this.#core.explain(bytesOf(body, this.maxBodyBytes), pack(gather(headers)), now);
+    return open(this.#core.explain(bytesOf(body, this.maxBodyBytes), pack(gather(headers)), now));
   }
 
   /** Replaces the secrets and `rotatingUntil` together, while requests go on. */
@@ -122,10 +116,10 @@ export class Receiver<Events = Record<string, unknown>> {
     page: { limit?: number | undefined; after?: string | undefined } = {},
   ): Promise<DeadLetter[]> {
     const letters = await ask(this.#core, "deadLetters", [page.limit ?? null, page.after ?? null]);
-    return letters.map(([envelope, raw, error, failedAt]) => ({
+    return letters.map(({ envelope, raw, error, at }) => ({
       event: new LazyEvent(envelope, raw),
       error,
-      failedAt,
+      failedAt: at,
     }));
   }
 

@@ -1,5 +1,7 @@
+import { optionsObject } from "./config.js";
 import { core } from "./core.js";
-import { optionsObject, type Scheme } from "./options.js";
+import type { Scheme } from "./options.js";
+import { open } from "./reply.js";
 
 /** An HTTP status, or what went wrong before there was one. */
 export type AttemptResult =
@@ -24,10 +26,8 @@ export class RetryPolicy {
 
   constructor(options: { scheme?: Scheme | undefined } = {}) {
     this.#scheme = optionsObject(options).scheme ?? "plugin";
-    [this.timeout, this.maxAttempts, this.maxBodyBytes, this.maxInboundBytes] = core().retryPolicy(
-      this.#scheme,
-      undefined,
-      "",
+    [this.timeout, this.maxAttempts, this.maxBodyBytes, this.maxInboundBytes] = open(
+      core().retryPolicy(this.#scheme, undefined, ""),
     );
   }
 
@@ -35,7 +35,7 @@ export class RetryPolicy {
   decide(attempt: number, result: AttemptResult): Decision {
     // What is no whole number becomes 0, which the core refuses.
     const number = attempt >>> 0 === attempt ? attempt : 0;
-    const [action, delay, reason] = core().retryPolicy(this.#scheme, number, String(result));
+    const [action, delay, reason] = open(core().retryPolicy(this.#scheme, number, String(result)));
     return { action, delay, reason } as Decision;
   }
 }

@@ -1,6 +1,8 @@
 import { type Body, bytesOf } from "./body.js";
+import { configJson, seconds } from "./config.js";
 import { type CoreSigner, core } from "./core.js";
-import { configJson, type Scheme, type Secrets, seconds, type Time } from "./options.js";
+import type { Scheme, Secrets, Time } from "./options.js";
+import { open } from "./reply.js";
 
 /** Makes a secret as RolChat does: 64 random bytes in unpadded base64url. */
 export function generateSecret(): string {
@@ -31,8 +33,9 @@ export class Signer {
   sign(body: Body, { id, attempt, now }: SignOptions = {}): Record<string, string> {
     const bytes = bytesOf(body);
     if (!bytes) throw new TypeError("body must be the bytes or the string that will be sent");
-    return Object.fromEntries(
-      this.#core.sign(bytes, JSON.stringify({ id, attempt }), seconds(now)),
-    );
+    if (attempt !== undefined && attempt >>> 0 !== attempt)
+      throw new RangeError("attempt: must be a whole number, from 1");
+    if (typeof (id ?? "") !== "string") throw new TypeError("id: must be a string");
+    return open(this.#core.sign(bytes, seconds(now), id, attempt));
   }
 }

@@ -1,17 +1,11 @@
 // `rolchat-webhooks/testing`: deliveries and a clock for testing a receiver, and the suite for stores.
 
 import { bytesOf } from "./body.js";
+import { configJson, optionsObject, seconds } from "./config.js";
 import { type CoreSigner, core } from "./core.js";
-import {
-  configJson,
-  optionsObject,
-  type Scheme,
-  type Secrets,
-  seconds,
-  type Time,
-} from "./options.js";
-
+import type { Scheme, Secrets, Time } from "./options.js";
 import { storeArguments } from "./own-store.js";
+import { open } from "./reply.js";
 import type { Store } from "./store.js";
 
 /**
@@ -59,12 +53,6 @@ export interface SignedRequest {
   tampered(): SignedRequest;
 }
 
-interface Rehearsal {
-  id: string;
-  body: Uint8Array<ArrayBuffer>;
-  headers: [string, string][];
-}
-
 /** Makes requests as RolChat does. */
 export class Sender {
   readonly #signer: CoreSigner;
@@ -103,16 +91,13 @@ export class Sender {
     attempt: number,
     form: string,
   ): SignedRequest {
-    const labels = JSON.stringify({ id: chosen, attempt, form });
-    const { id, body, headers } = this.#signer.sign<Rehearsal>(
-      signed,
-      labels,
-      seconds(this.#clock?.()),
-    );
+    const now = seconds(this.#clock?.());
+    const made = this.#signer.rehearse(JSON.stringify(form), signed, now, chosen, attempt);
+    const { id, raw: body, headers } = open(made);
     const request: SignedRequest = {
       method: "POST",
       body,
-      headers: Object.fromEntries(headers),
+      headers,
       id,
       retry: () => this.#make(signed, id, attempt + 1, "genuine"),
       replay: () => ({ ...request }),

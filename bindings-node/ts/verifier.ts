@@ -1,9 +1,11 @@
 import { type Body, bytesOf } from "./body.js";
-import { type CoreVerifier, core } from "./core.js";
+import { configJson, seconds } from "./config.js";
+import { type CoreVerifier, core, type Envelope, type Refusal } from "./core.js";
 import { type Event, LazyEvent } from "./event.js";
 import { gather, type HeaderSource, pack, type Slots } from "./headers.js";
-import { configJson, type Secrets, seconds, type Time, type VerifierOptions } from "./options.js";
+import type { Secrets, Time, VerifierOptions } from "./options.js";
 import { type Explanation, VerificationError } from "./outcome.js";
+import { accept, open } from "./reply.js";
 
 /** Proof that a request was fresh and genuine. It shares the body's bytes, so leave those alone. */
 export interface Delivery {
@@ -18,13 +20,18 @@ export interface Delivery {
 export class Verifier {
   readonly #core: CoreVerifier;
   readonly #verify: CoreVerifier["verify"];
+  readonly #envelope: ReadEnvelope;
   readonly #slots: [number, number, number];
   readonly #limit: number;
 
   constructor(options: VerifierOptions) {
     this.#core = new (core().Verifier)(configJson(options));
     this.#verify = this.#core.verify.bind(this.#core);
-    this.#slots = [...this.#core.slots()] as [number, number, number];
+    const [first = 0, second = 0, third = 0, time = 0, id = 0, attempt = 0] = this.#core.slots();
+    const envelope = this.#core.envelope.bind(this.#core);
+    this.#slots = [first, second, third];
+    this.#envelope = (raw, all) =>
+      accept(envelope(raw, all[time] ?? "", all[id] ?? "", all[attempt] ?? ""));
     this.#limit = this.#core.maxBodyBytes();
   }
 
@@ -39,16 +46,14 @@ export class Verifier {
     const result = raw?.length
       ? this.#verify(raw, now, first, second)
       : this.#verify(raw, now, first, second, all[this.#slots[2]] ?? "");
-    if (typeof result !== "number") throw new VerificationError(result.outcome);
-    return new Verified(this.#core, raw as Uint8Array, all, result);
+    if (typeof result !== "number") throw new VerificationError(open(result) as Refusal);
+    return new Verified(this.#envelope, raw as Uint8Array, all, result);
   }
 
   /** Says why a request fails. It is slow, and meant for debugging. */
   explain(body: Body, headers: HeaderSource, options?: { now?: Time | undefined }): Explanation {
-    return this.#core.explain(
-      bytesOf(body, this.#limit),
-      pack(gather(headers)),
-      seconds(options?.now),
+    return open(
+      this.#core.explain(bytesOf(body, this.#limit), pack(gather(headers)), seconds(options?.now)),
     );
   }
 
@@ -58,14 +63,16 @@ export class Verifier {
   }
 }
 
+type ReadEnvelope = (raw: Uint8Array, headers: Slots) => Envelope;
+
 class Verified implements Delivery {
-  readonly #core: CoreVerifier;
+  readonly #envelope: ReadEnvelope;
   readonly #raw: Uint8Array;
   readonly #headers: Slots;
   readonly timestamp: number;
 
-  constructor(verifier: CoreVerifier, raw: Uint8Array, headers: Slots, timestamp: number) {
-    this.#core = verifier;
+  constructor(envelope: ReadEnvelope, raw: Uint8Array, headers: Slots, timestamp: number) {
+    this.#envelope = envelope;
     this.#raw = raw;
     this.#headers = headers;
     this.timestamp = timestamp;
@@ -76,8 +83,6 @@ class Verified implements Delivery {
   }
 
   event<Data>(): Event<Data> {
-    const envelope = this.#core.envelope(this.#raw, pack(this.#headers));
-    if ("outcome" in envelope) throw new VerificationError(envelope.outcome);
-    return new LazyEvent(envelope, this.#raw) as Event<Data>;
+    return new LazyEvent(this.#envelope(this.#raw, this.#headers), this.#raw) as Event<Data>;
   }
 }

@@ -22,10 +22,8 @@ final class Delivery
     /** @throws VerificationException If the body is no event. */
     public function event(): Event
     {
-        $reply = $this->verifier->dangerReadEvent($this->raw, $this->headers);
-        return $reply->isOutcome()
-            ? throw new VerificationException($reply)
-            : new Event(Wire::value($reply), $this->raw);
+        $fields = $this->verifier->dangerReadEvent($this->raw, $this->headers);
+        return \is_int($fields[0]) ? throw new VerificationException($fields) : new Event($fields, $this->raw);
     }
 
     /** @return array<string, int> */

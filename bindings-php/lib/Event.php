@@ -13,24 +13,18 @@ final class Event
     public readonly int $timestamp;
     public readonly ?int $attempt;
 
-    /** @var ?array{int, int} */
-    private readonly ?array $span;
+    private readonly int $start;
+    private readonly int $end;
     private mixed $data = null;
 
     /**
      * @internal
-     * @param array<string, mixed> $envelope
+     * @param list<mixed> $envelope
      */
     public function __construct(array $envelope, public readonly string $raw)
     {
-        [
-            'id' => $this->id,
-            'type' => $this->type,
-            'occurredAt' => $this->occurredAt,
-            'timestamp' => $this->timestamp,
-            'attempt' => $this->attempt,
-            'dataSpan' => $this->span,
-        ] = $envelope;
+        [$this->id, $this->type, $this->occurredAt, $this->timestamp, $this->attempt, $this->start, $this->end]
+            = $envelope;
     }
 
     /**
@@ -41,8 +35,9 @@ final class Event
      */
     public function data(): mixed
     {
-        if ($this->data === null && $this->span !== null) {
-            $json = Native\Verifier::readableData(substr($this->raw, $this->span[0], $this->span[1] - $this->span[0]));
+        if ($this->data === null && $this->end !== 0) {
+            $json = substr($this->raw, $this->start, $this->end - $this->start);
+            $json = Native\Verifier::readableData($json) ?? $json;
             $this->data = json_decode($json, true, flags: JSON_THROW_ON_ERROR | JSON_BIGINT_AS_STRING);
         }
         return $this->data;

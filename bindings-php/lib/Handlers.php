@@ -26,7 +26,7 @@ final class Handlers
             return $this->report($reply);
         }
         try {
-            $event = new Event(Wire::value($reply), $reply->takeRaw() ?? $body);
+            $event = new Event($reply->envelope(), $reply->takeRaw() ?? $body);
             if ($this->byNumber[$reply->handler()]($event) instanceof \Generator) {
                 throw new \LogicException('a handler cannot yield: calling it would not run it');
             }
@@ -56,9 +56,13 @@ final class Handlers
     {
         if ($this->logger === null) {
             error_log(rtrim("rolchat-webhooks: $line\n$error"));
-        } else {
+            return;
+        }
+        try {
             // The line names an event, so it must not be read as a template.
             $this->logger->log($level, '{outcome}', array_filter(['outcome' => $line, 'exception' => $error]));
+        } catch (\Throwable) {
+            // A logger's failure must not change the answer.
         }
     }
 }

@@ -62,7 +62,9 @@ final class Receiver
         ?string $peer = null,
         \DateTimeInterface|float|null $now = null,
     ): Outcome {
-        $reply = $this->native->receive($body, $headers, false, $method, $peer, Wire::plain($now));
+        // No header's value is a number, so a sender cannot pass headers off as $_SERVER.
+        $isCgi = \is_int($headers['REQUEST_TIME'] ?? null);
+        $reply = $this->native->receive($body, $headers, $isCgi, $method, $peer, Wire::plain($now));
         return $this->handlers->run($reply, $body);
     }
 

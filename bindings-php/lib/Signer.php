@@ -34,7 +34,6 @@ final class Signer
         ?int $attempt = null,
         \DateTimeInterface|float|null $now = null,
     ): array {
-        $labels = ['id' => $id, 'attempt' => $attempt, 'now' => Wire::plain($now)];
-        return Wire::value($this->native->sign($body, Wire::json($labels)));
+        return $this->native->sign($body, $id, $attempt, $now === null ? null : Wire::plain($now));
     }
 }

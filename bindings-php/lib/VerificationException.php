@@ -13,10 +13,13 @@ final class VerificationException extends \RuntimeException
     /** The outcome's code, such as "bad_signature". An exception's own code must be a number. */
     public readonly string $reason;
 
-    /** @internal */
-    public function __construct(Native\Reply $reply)
+    /**
+     * @internal
+     * @param array{int, string, string} $refusal
+     */
+    public function __construct(array $refusal)
     {
-        ['status' => $this->status, 'code' => $this->reason, 'hint' => $this->hint] = Wire::value($reply);
+        [$this->status, $this->reason, $this->hint] = $refusal;
         parent::__construct("$this->status $this->reason: $this->hint", $this->status);
     }
 }

@@ -1,6 +1,6 @@
 //! The PHP extension: `RolChat\Webhooks\Native`, which `lib/` wraps and `stubs.php` declares.
 
-#![expect(missing_docs, reason = "stubs.php documents the classes")]
+#![allow(missing_docs, reason = "stubs.php documents the classes")]
 #![expect(clippy::needless_pass_by_value, reason = "ext-php-rs hands over owned values")]
 
 mod kept;
@@ -13,7 +13,7 @@ use ext_php_rs::prelude::*;
 use ext_php_rs::types::{ZendHashTable, Zval};
 use ext_php_rs::zend::{ClassEntry, ce};
 use rolchat_webhooks_blocking::{self as blocking, Failure, Kind, Request};
-use rolchat_webhooks_core::{Header, Source};
+use rolchat_webhooks_core::{Envelope, Header, Rejection, Source};
 
 type Text<'a> = BinarySlice<'a, u8>;
 
@@ -33,6 +33,10 @@ impl Reply {
 
     fn handler(&self) -> Option<usize> {
         if let Kind::Claim(handler) = self.0.kind { Some(handler) } else { None }
+    }
+
+    fn envelope(&self) -> PhpResult<Option<Vec<Zval>>> {
+        self.0.envelope.as_ref().map(fields).transpose()
     }
 
     fn take_raw(&self) -> Option<Binary<u8>> {
@@ -62,13 +66,16 @@ impl Verifier {
                 .map_err(thrown)?
             {
                 Ok(timestamp) => timestamp.into_zval(false)?,
-                Err(reply) => Reply(reply).into_zval(false)?,
+                Err(rejection) => refusal(&rejection)?.into_zval(false)?,
             },
         )
     }
 
-    fn danger_read_event(&self, body: &Zval, headers: &ZendHashTable) -> Reply {
-        Reply(self.0.danger_read_event(request::read(body, headers, Header::for_verifying)))
+    fn danger_read_event(&self, body: &Zval, headers: &ZendHashTable) -> PhpResult<Vec<Zval>> {
+        match self.0.danger_read_event(&request::read(body, headers, Header::for_verifying)) {
+            Ok(envelope) => fields(&envelope),
+            Err(rejection) => refusal(&rejection),
+        }
     }
 
     fn explain(&self, body: &Zval, headers: &ZendHashTable, now: Option<f64>) -> PhpResult<Reply> {
@@ -82,8 +89,8 @@ impl Verifier {
         self.0.set_secrets(&config).map_err(thrown)
     }
 
-    fn readable_data(json: Text<'_>) -> PhpResult<Binary<u8>> {
-        blocking::readable_data(&json).map(Binary::new).map_err(thrown)
+    fn readable_data(json: Text<'_>) -> PhpResult<Option<Binary<u8>>> {
+        Ok(blocking::readable_data(&json).map_err(thrown)?.map(Binary::new))
     }
 }
 
@@ -97,8 +104,15 @@ impl Signer {
         blocking::Signer::new(&config).map(Self).map_err(thrown)
     }
 
-    fn sign(&self, body: Text<'_>, labels: Text<'_>) -> PhpResult<Reply> {
-        self.0.sign(&body, &labels).map(Reply).map_err(thrown)
+    fn sign(
+        &self,
+        body: Text<'_>,
+        id: Option<Text<'_>>,
+        attempt: Option<i64>,
+        now: Option<f64>,
+    ) -> PhpResult<Vec<(&'static str, String)>> {
+        let id = id.map(|id| String::from_utf8_lossy(*id));
+        self.0.sign(&body, blocking::labels(id.as_deref(), attempt), now).map_err(thrown)
     }
 
     fn generate_secret() -> PhpResult<String> {
@@ -161,6 +175,20 @@ impl Worker {
     fn due(&self) -> PhpResult<Option<Reply>> {
         Ok(self.0.due().map_err(thrown)?.map(Reply))
     }
+}
+
+/// A PHP list of these values.
+macro_rules! list {
+    ($($value:expr),*) => { Ok(vec![$($value.into_zval(false)?),*]) };
+}
+
+fn fields(envelope: &Envelope) -> PhpResult<Vec<Zval>> {
+    let (id, kind, occurred_at, timestamp, attempt, start, end) = envelope.fields();
+    list![id, kind, occurred_at, timestamp, attempt, start, end]
+}
+
+fn refusal(rejection: &Rejection) -> PhpResult<Vec<Zval>> {
+    list![rejection.status(), rejection.code().as_str(), rejection.to_string()]
 }
 
 fn thrown(failure: Failure) -> PhpException {

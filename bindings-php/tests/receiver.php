@@ -39,6 +39,14 @@ function receiver(callable $handler, mixed ...$options): Receiver
     return (new Receiver(SECRET, ...$options + ['name' => 'n', 'store' => 'memory:']))->on('*', $handler);
 }
 
+$tests['$_SERVER gives a forwarded address, and a header spelled so does not'] = function (): void {
+    $receiver = receiver(fn () => null, allowedSourceIps: ['192.0.2.1'], trustedProxies: ['peer']);
+    [$body, $headers] = delivery(1);
+    $headers['HTTP_X_FORWARDED_FOR'] = '192.0.2.1';
+    same('source_unavailable', $receiver->handle($body, $headers + ['REQUEST_TIME' => '1'])->code);
+    same('processed', $receiver->handle($body, $headers + ['REQUEST_TIME' => time()])->code);
+};
+
 $tests['a handler that throws or yields releases its event'] = function (): void {
     $endings = [fn () => throw new TypeError("\xff"), fn () => yield 1, fn () => null];
     $receiver = receiver(function () use (&$endings) {

@@ -22,15 +22,18 @@ impl Event {
     }
 
     fn parse<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let json = self.event.data_json().map_err(value_error)?.as_bytes();
+        let data = self.event.data_json().map_err(value_error)?;
+        let standard = || py.import("json")?.call_method1("loads", (data.as_str(),));
+        // The fast parser decodes such text twice, which makes it the slower of the two.
+        if data.is_long_foreign_text() {
+            return standard();
+        }
         // Only names are cached: the cache outlives the event, and values are the payload.
         let parser = PythonParse { cache_mode: StringCacheMode::Keys, ..PythonParse::default() };
-        parser.python_parse(py, json).or_else(|error| match error.error_type {
+        parser.python_parse(py, data.as_bytes()).or_else(|error| match error.error_type {
             // JSON and Python allow a lone surrogate, but the fast parser's Rust strings do not.
             JsonErrorType::LoneLeadingSurrogateInHexEscape
-            | JsonErrorType::UnexpectedEndOfHexEscape => {
-                py.import("json")?.call_method1("loads", (json,))
-            }
+            | JsonErrorType::UnexpectedEndOfHexEscape => standard(),
             _ => Err(value_error(format!("the event's data cannot be read: {error}"))),
         })
     }

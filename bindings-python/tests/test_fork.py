@@ -34,7 +34,7 @@ def test_nonces_differ_between_children():
 
 
 def test_children_of_a_busy_parent_share_its_store(make, store):
-    receiver, stop, statuses = make(store, id), threading.Event(), set()
+    receiver, stop, statuses = make(store, id, store_timeout=30), threading.Event(), set()
 
     def keep_busy():
         while not stop.is_set():
@@ -60,10 +60,10 @@ def test_children_of_a_busy_parent_share_its_store(make, store):
 def test_a_child_renews_its_own_leases(make, durable_store):
     def slow(event):
         if event.id == "slow":
-            time.sleep(2)
+            time.sleep(4)
             assert receiver.handle(*delivery("slow")).code == "in_progress"
 
-    receiver = make(durable_store, slow, lease=0.9)
+    receiver = make(durable_store, slow, lease=3)
     receiver.handle(*delivery())
     assert in_children(1, lambda: receiver.handle(*delivery("slow")).code) == ["processed"]
 

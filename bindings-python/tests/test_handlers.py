@@ -87,10 +87,10 @@ def test_two_names_on_one_store_each_get_the_event(make, durable_store, name):
 
 def test_a_lease_is_renewed_while_its_handler_runs(make, store):
     def slow(_event):
-        time.sleep(2.5)
+        time.sleep(4)
         meanwhile.append(receiver.handle(*delivery()).code)
 
-    meanwhile, receiver = [], make(store, slow, lease=1)
+    meanwhile, receiver = [], make(store, slow, lease=3)
     assert receiver.handle(*delivery()).hint == "the handler ran"
     assert meanwhile == ["in_progress"]
 
@@ -101,7 +101,7 @@ def test_a_hung_handler_loses_its_lease_and_its_late_completion_counts(make, sto
         if len(calls) > 1:
             raise RuntimeError("the second run fails")
         until(lambda: receiver.handle(*delivery()).code == "handler_failed")
-        time.sleep(0.3)
+        time.sleep(2)
 
     calls, receiver = [], make(store, handler, lease=0.3, lease_cap=0.3)
     outcome = receiver.handle(*delivery())

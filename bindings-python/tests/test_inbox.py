@@ -107,11 +107,11 @@ def test_a_worker_runs_just_as_many_at_once_as_it_is_told(make, store):
 
 def test_cancelling_an_async_worker_waits_for_its_handlers(make, store):
     async def main():
-        started = asyncio.Event()
+        started, may_end = asyncio.Event(), asyncio.Event()
 
         async def handler(_event):
             started.set()
-            await asyncio.sleep(0.3)
+            await may_end.wait()
 
         receiver = make(store, handler, mode="inbox")
         worker = asyncio.create_task(receiver.work_async(concurrency=1))
@@ -119,6 +119,9 @@ def test_cancelling_an_async_worker_waits_for_its_handlers(make, store):
             await receiver.handle_async(*delivery(id_))
         await started.wait()
         worker.cancel()
+        await asyncio.sleep(0.1)
+        assert not worker.done()
+        may_end.set()
         await asyncio.wait([worker])
         return worker.cancelled(), (await receiver.health_async()).backlog
 
@@ -160,10 +163,10 @@ def test_an_event_that_hangs_costs_no_slot_and_ends_as_a_dead_letter(make):
 def test_drain_returns_only_once_its_work_is_recorded(make, redis):
     def handler(_event):
         redis.signal(signal.SIGSTOP)
-        threading.Timer(1.5, redis.signal, [signal.SIGCONT]).start()
+        threading.Timer(4, redis.signal, [signal.SIGCONT]).start()
 
     outcomes = []
-    receiver = make(redis.url, handler, mode="inbox", store_timeout=0.5, on_outcome=outcomes.append)
+    receiver = make(redis.url, handler, mode="inbox", store_timeout=2.5, on_outcome=outcomes.append)
     receiver.handle(*delivery())
     assert (receiver.drain(), outcomes[-1].hint) == (1, "the handler ran")
 

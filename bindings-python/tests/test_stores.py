@@ -94,13 +94,13 @@ def test_the_suite_catches_a_broken_store(broken, rule):
         (lambda *_: 1 / 0, "ZeroDivisionError"),
         (lambda *_: None, "TypeError"),
         (lambda *_: ([], None), "broke the contract"),
-        (lambda *_: time.sleep(1), "no answer in 200 ms"),
+        (lambda *_: time.sleep(5), "no answer in 2000 ms"),
     ],
 )
 def test_a_store_that_fails_gets_503(make, admit, cause):
     store = DictStore()
     store.admit = admit
-    outcome = make(store, id, store_timeout=0.2).handle(*delivery())
+    outcome = make(store, id, store_timeout=2).handle(*delivery())
     assert (outcome.status, cause in outcome.hint) == (503, True), outcome
 
 

@@ -1,5 +1,6 @@
 """Bodies, headers, secrets and times, in the forms that Python programs have them."""
 
+import json
 import pickle
 import time
 from datetime import datetime, timedelta, timezone
@@ -108,3 +109,10 @@ def test_a_verification_error_crosses_processes():
     with pytest.raises(VerificationError) as raised:
         Verifier(SECRET).verify(b"", {})
     assert pickle.loads(pickle.dumps(raised.value)).code == "bad_timestamp"
+
+
+@pytest.mark.parametrize("escaped", [False, True])
+def test_long_foreign_text_is_read_whole(escaped):
+    data = {"text": 'é注😀"\n' * 10_000, "big": 2**70, "half": 0.5}
+    body = json.dumps({"id": "a", "data": data}, ensure_ascii=escaped).encode()
+    assert Verifier(SECRET).verify(body, sign(body)).event().data == data

@@ -6,9 +6,9 @@ mod gvl;
 mod request;
 
 use magnus::prelude::*;
-use magnus::{Error, ExceptionClass, RString, Ruby, Value, function, method};
+use magnus::{Error, ExceptionClass, RHash, RString, Ruby, Value, function, method};
 use rolchat_webhooks_blocking::{self as blocking, Failure, Kind};
-use rolchat_webhooks_core::{Header, Source};
+use rolchat_webhooks_core::{Envelope, Header, Rejection, Source};
 
 use crate::request::{Frozen, Given};
 
@@ -30,6 +30,10 @@ impl Reply {
         if let Kind::Claim(handler) = self.0.kind { Some(handler) } else { None }
     }
 
+    fn envelope(ruby: &Ruby, this: &Self) -> Value {
+        ruby.into_value(this.0.envelope.as_ref().map(Envelope::fields))
+    }
+
     fn take_raw(ruby: &Ruby, this: &Self) -> Option<RString> {
         this.0.take_raw().map(|raw| ruby.str_from_slice(&raw))
     }
@@ -48,7 +52,7 @@ impl Verifier {
         raising(ruby, blocking::Verifier::new(&Frozen::new(config)).map(Self))
     }
 
-    /// Gives the timestamp, or a reply to raise.
+    /// Gives the timestamp, or what a `VerificationError` is made from.
     fn verify(
         ruby: &Ruby,
         this: &Self,
@@ -61,14 +65,17 @@ impl Verifier {
             blocking::Request { body: body.as_deref(), headers, source: Source::default(), now };
         Ok(match hashing(ruby, body.as_deref(), || this.0.verify(request))? {
             Ok(timestamp) => ruby.into_value(timestamp),
-            Err(reply) => ruby.into_value(Reply(reply)),
+            Err(rejection) => refusal(ruby, &rejection),
         })
     }
 
-    fn danger_read_event(ruby: &Ruby, this: &Self, body: Value, headers: Value) -> Result<Reply> {
+    fn danger_read_event(ruby: &Ruby, this: &Self, body: Value, headers: Value) -> Result<Value> {
         let Given { body, headers } = Given::read(ruby, body, headers, Header::for_verifying)?;
         let request = blocking::Request { body: body.as_deref(), headers, ..Default::default() };
-        hashing(ruby, body.as_deref(), || Ok(Reply(this.0.danger_read_event(request))))
+        Ok(match hashing(ruby, body.as_deref(), || Ok(this.0.danger_read_event(&request)))? {
+            Ok(envelope) => ruby.into_value(envelope.fields()),
+            Err(rejection) => refusal(ruby, &rejection),
+        })
     }
 
     fn explain(
@@ -97,9 +104,15 @@ impl Signer {
         raising(ruby, blocking::Signer::new(&Frozen::new(config)).map(Self))
     }
 
-    fn sign(ruby: &Ruby, this: &Self, body: RString, labels: RString) -> Result<Reply> {
-        let (body, labels) = (Frozen::new(body), Frozen::new(labels));
-        hashing(ruby, Some(&body), || this.0.sign(&body, &labels).map(Reply))
+    fn sign(
+        ruby: &Ruby,
+        this: &Self,
+        body: RString,
+        (id, attempt, now): (Option<String>, Option<i64>, Option<f64>),
+    ) -> Result<RHash> {
+        let (body, labels) = (Frozen::new(body), blocking::labels(id.as_deref(), attempt));
+        let headers = hashing(ruby, Some(&body), || this.0.sign(&body, labels, now))?;
+        Ok(ruby.hash_from_iter(headers))
     }
 }
 
@@ -169,8 +182,12 @@ fn generate_secret(ruby: &Ruby) -> Result<String> {
 }
 
 fn readable_data(ruby: &Ruby, json: RString) -> Result<RString> {
-    let json = Frozen::new(json);
-    Ok(ruby.str_from_slice(&raising(ruby, blocking::readable_data(&json))?))
+    let mended = raising(ruby, blocking::readable_data(&Frozen::new(json)))?;
+    Ok(mended.map_or(json, |mended| ruby.str_from_slice(&mended)))
+}
+
+fn refusal(ruby: &Ruby, rejection: &Rejection) -> Value {
+    ruby.into_value((rejection.status(), rejection.code().as_str(), rejection.to_string()))
 }
 
 /// Makes a call that may block, while other threads run.
@@ -219,6 +236,7 @@ fn init(ruby: &Ruby) -> Result<()> {
     reply.define_method("json", method!(Reply::json, 0))?;
     reply.define_method("outcome?", method!(Reply::is_outcome, 0))?;
     reply.define_method("handler", method!(Reply::handler, 0))?;
+    reply.define_method("envelope", method!(Reply::envelope, 0))?;
     reply.define_method("take_raw", method!(Reply::take_raw, 0))?;
     reply.define_method("finish", method!(Reply::finish, 1))?;
 

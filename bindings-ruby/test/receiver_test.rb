@@ -63,7 +63,7 @@ class ReceiverTest < Minitest::Test
     assert_includes @log.string, "NotImplementedError"
     catch(:halt) { target.handle(*delivery(1)) }
     assert_raises(SystemExit) { target.handle(*delivery(1)) }
-    assert_raises(Timeout::Error) { Timeout.timeout(0.5) { target.handle(*delivery(1)) } }
+    assert_raises(Timeout::Error) { Timeout.timeout(3) { target.handle(*delivery(1)) } }
     assert_equal "processed", target.handle(*delivery(1)).code
   end
 
@@ -127,6 +127,22 @@ class ReceiverTest < Minitest::Test
     letter = target.dead_letters(limit: 1, after: "0").first
     assert_equal ["RuntimeError: on purpose", delivery(1).first], [letter.error, letter.event.raw]
     assert_equal [true, 1, 1], [target.discard("0"), target.redrive("1"), target.redrive]
+  end
+
+  def test_an_env_gives_a_forwarded_address_and_a_header_spelled_so_does_not
+    target = receiver(allowed_source_ips: ["192.0.2.1"], trusted_proxies: ["peer"])
+    body, headers = delivery(1)
+    headers = headers.merge("HTTP_X_FORWARDED_FOR" => "192.0.2.1")
+    codes = ["text", StringIO.new].map { target.handle(body, headers.merge("rack.input" => _1)).code }
+
+    assert_equal %w[source_unavailable processed], codes
+  end
+
+  def test_a_logger_that_fails_changes_no_answer
+    logger = Logger.new(StringIO.new, formatter: ->(*) { raise "broken" })
+    target = Receiver.new(SECRET, name: "n", store: "memory:", logger:).on("*", &:itself)
+
+    assert_equal 400, target.handle("{}", {}).status
   end
 
   def test_rack_believes_forwarded_addresses_as_configured

@@ -2,6 +2,8 @@
 
 use std::time::SystemTime;
 
+use rolchat_webhooks_core::{Header, Headers};
+
 use crate::{Delivery, Error, Explanation, Options, Rejection, Secrets, Time};
 
 /// Checks freshness and the signature, with no I/O and no parsing. It does not stop replays or
@@ -58,7 +60,7 @@ impl Verifier {
         headers: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
         now: impl Into<Time>,
     ) -> Result<Delivery<Body>, Rejection> {
-        self.0.verify(body, headers.into_iter().collect(), now.into())
+        self.0.verify(body, Headers::gather(headers, Header::for_verifying), now.into())
     }
 
     /// Says why a request that arrived at `time` fails. It is slow, and meant for debugging.

@@ -10,7 +10,7 @@ use rolchat_webhooks::{Builder, Code, Mode, Options, Outcome, Receiver, Secret, 
 use tokio::sync::{Notify, mpsc};
 
 const SECRET: &str = "a-secret-that-only-these-tests-use";
-const BODY: &str = r#"{"id": "evt_1", "data": {"card": "4242", "count": 2}}"#;
+const BODY: &str = r#"{"id": "evt_1", "data": {"card": "visa", "count": 2}}"#;
 
 fn builder() -> Builder {
     Receiver::builder(SECRET, "tests", "memory:")
@@ -135,10 +135,10 @@ fn data_is_typed_and_its_errors_do_not_quote_it() {
     let delivery = Verifier::new(SECRET).unwrap().verify(BODY, headers).unwrap();
     let event = delivery.event().unwrap();
     let payment: Payment<&str> = event.data().unwrap();
-    assert_eq!((payment.card, payment.count), ("4242", 2));
+    assert_eq!((payment.card, payment.count), ("visa", 2));
 
     let shown = format!("{} {event:?} {delivery:?}", event.data::<Payment<bool>>().unwrap_err());
-    assert!(shown.contains("data.card") && !shown.contains("4242"), "{shown}");
+    assert!(shown.contains("data.card") && !shown.contains("visa"), "{shown}");
 }
 
 #[test]

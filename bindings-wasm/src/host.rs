@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures_channel::oneshot;
 use futures_util::FutureExt as _;
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, LocalBoxFuture};
 use js_sys::{Function, Promise};
 use rolchat_webhooks_bridge::{self as bridge, OwnStore, Reply};
 use rolchat_webhooks_core::Time;
@@ -74,6 +74,12 @@ pub(crate) fn own_store(function: Function) -> OwnStore {
     }))
 }
 
-pub(crate) fn promise(work: BoxFuture<'static, bridge::Result<Reply>>) -> Promise {
-    future_to_promise(work.map(crate::value))
+/// Gives the reply if it is ready, and otherwise a promise of it.
+pub(crate) fn settle(
+    mut work: LocalBoxFuture<'static, bridge::Result<Reply>>,
+) -> crate::Result<JsValue> {
+    match (&mut work).now_or_never() {
+        Some(reply) => crate::value(reply),
+        None => Ok(future_to_promise(work.map(crate::value)).into()),
+    }
 }

@@ -7,6 +7,8 @@
 
 #[cfg(any(feature = "receiving", feature = "testing"))]
 mod host;
+#[cfg(feature = "receiving")]
+mod mac;
 #[cfg(feature = "providers")]
 pub mod provider;
 #[cfg(feature = "receiving")]
@@ -33,9 +35,9 @@ pub fn header_slot(name: &str) -> Option<u8> {
     bridge::header_slot(name)
 }
 
-#[wasm_bindgen(js_name = bigIntegers)]
-pub fn big_integers(json: &[u8]) -> Result<Vec<u32>> {
-    bridge::big_integers(json).map_err(thrown)
+#[wasm_bindgen(js_name = dataText)]
+pub fn data_text(body: &[u8], start: u32, end: u32) -> Result<JsValue> {
+    Ok(JsValue::from_str(&bridge::data_text(body, start, end).map_err(thrown)?))
 }
 
 #[wasm_bindgen]
@@ -70,8 +72,8 @@ impl Verifier {
         value(self.0.verify(body.as_deref(), [first, second, &third.unwrap_or_default()], now))
     }
 
-    pub fn envelope(&self, body: &[u8], headers: &str) -> Result<JsValue> {
-        value(Ok(self.0.envelope(body, headers)))
+    pub fn envelope(&self, body: &[u8], time: &str, id: &str, attempt: &str) -> Result<JsValue> {
+        value(Ok(self.0.envelope(body, [time, id, attempt])))
     }
 
     pub fn explain(&self, body: Option<Vec<u8>>, headers: &str, now: f64) -> Result<JsValue> {
@@ -85,9 +87,7 @@ impl Verifier {
 }
 
 fn value(reply: bridge::Result<Reply>) -> Result<JsValue> {
-    let serializer = serde_wasm_bindgen::Serializer::new()
-        .serialize_missing_as_null(true)
-        .serialize_maps_as_objects(true);
+    let serializer = serde_wasm_bindgen::Serializer::new().serialize_missing_as_null(true);
     Ok(reply.map_err(thrown)?.serialize(&serializer)?)
 }
 

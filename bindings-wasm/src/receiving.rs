@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use js_sys::{Function, Promise};
+use js_sys::Function;
 use rolchat_webhooks_bridge as bridge;
 use wasm_bindgen::prelude::*;
 
-use crate::host::{JavaScript, own_store, promise};
+use crate::host::{JavaScript, own_store, settle};
+use crate::mac::{CROSSOVER, WebCrypto};
 use crate::{Result, thrown, value};
 
 #[wasm_bindgen(js_name = retryPolicy)]
@@ -43,12 +44,18 @@ impl Receiver {
         self.0.max_body_bytes()
     }
 
-    pub fn receive(&self, body: Option<Vec<u8>>, headers: &str, now: f64) -> Promise {
-        promise(self.0.clone().receive(body.as_deref(), headers, now))
+    pub fn receive(&self, body: Option<Vec<u8>>, request: String, now: f64) -> Result<JsValue> {
+        let this = self.0.clone();
+        settle(match body {
+            Some(body) if body.len() >= CROSSOVER => {
+                Box::pin(async move { this.receive_with(body, &request, now, &WebCrypto).await })
+            }
+            _ => this.receive(body.as_deref(), &request, now),
+        })
     }
 
-    pub fn finish(&self, claim: u32, error: Option<String>) -> Promise {
-        promise(self.0.finish(claim, error))
+    pub fn finish(&self, claim: u32, error: Option<String>) -> Result<JsValue> {
+        settle(self.0.finish(claim, error))
     }
 
     #[wasm_bindgen(js_name = setTime)]
@@ -56,7 +63,7 @@ impl Receiver {
         self.0.set_time(now).map_err(thrown)
     }
 
-    pub fn request(&self, request: &str) -> Promise {
-        promise(self.0.clone().request(request))
+    pub fn request(&self, request: &str) -> Result<JsValue> {
+        settle(self.0.clone().request(request))
     }
 }

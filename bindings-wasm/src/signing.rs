@@ -1,6 +1,7 @@
 //! The signer.
 
 use rolchat_webhooks_bridge as bridge;
+use rolchat_webhooks_core::Labels;
 use wasm_bindgen::prelude::*;
 
 use crate::{Result, thrown, value};
@@ -20,7 +21,25 @@ impl Signer {
         bridge::Signer::new(config).map(Self).map_err(thrown)
     }
 
-    pub fn sign(&self, body: &[u8], labels: &str, now: f64) -> Result<JsValue> {
-        value(self.0.sign(body, labels, now))
+    pub fn sign(
+        &self,
+        body: &[u8],
+        now: f64,
+        id: Option<String>,
+        attempt: Option<u32>,
+    ) -> Result<JsValue> {
+        value(self.0.sign(body, Labels { id: id.as_deref(), attempt }, now))
+    }
+
+    #[cfg(feature = "testing")]
+    pub fn rehearse(
+        &self,
+        form: &str,
+        body: &[u8],
+        now: f64,
+        id: Option<String>,
+        attempt: Option<u32>,
+    ) -> Result<JsValue> {
+        value(self.0.rehearse(form, body, Labels { id: id.as_deref(), attempt }, now))
     }
 }

@@ -1,10 +1,10 @@
 //! The test kit.
 
-use js_sys::{Function, Promise};
+use js_sys::Function;
 use rolchat_webhooks_bridge as bridge;
 use wasm_bindgen::prelude::*;
 
-use crate::host::{JavaScript, own_store, promise};
+use crate::host::{JavaScript, own_store, settle};
 use crate::{Result, thrown};
 
 #[wasm_bindgen(js_name = sampleEvent)]
@@ -13,6 +13,6 @@ pub fn sample_event(kind: &str, data: &str, id: Option<String>, now: f64) -> Res
 }
 
 #[wasm_bindgen(js_name = checkStore)]
-pub fn check_store(address: String, own: Option<Function>) -> Promise {
-    promise(Box::pin(bridge::check_store(address, own.map(own_store), &JavaScript)))
+pub fn check_store(address: String, own: Option<Function>) -> Result<JsValue> {
+    settle(Box::pin(bridge::check_store(address, own.map(own_store), &JavaScript)))
 }

@@ -81,6 +81,7 @@ impl Serve {
             smtp: smtp()?,
         };
         let gateway = Gateway::open(config).await?;
+        let routes = gateway.routes()?;
         let listener = socket::open(self.host, self.port, output).await?;
         if let Some(token) = made_token {
             output.print(
@@ -88,7 +89,8 @@ impl Serve {
                 &json!({ "admin_token": token }),
             );
         }
-        Ok(gateway.serve(listener, socket::stop_requested()).await?)
+        gateway.serve(routes, listener, socket::stop_requested()).await;
+        Ok(())
     }
 
     fn provider(&self, name: &'static str) -> Result<Option<InboundProvider>> {

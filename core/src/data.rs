@@ -1,11 +1,13 @@
 //! An event's `data`, and what must be known before a language's own parser gets it.
 
 use std::borrow::Cow;
+use std::convert::Infallible;
 use std::ops::Range;
 
 use serde::Deserialize;
 
-use crate::json::string_length;
+use crate::blocks::{self, BLOCK};
+use crate::json;
 
 /// How many arrays and objects `data` may have inside one another.
 pub const MAX_NESTING: usize = 100;
@@ -36,17 +38,8 @@ impl<'a> Data<'a> {
     /// # Errors
     /// If it is deeper than [`MAX_NESTING`].
     pub fn new(json: &'a [u8]) -> Result<Self, DataError> {
-        // Most data has too few brackets to be worth following.
-        if memchr::memchr2_iter(b'[', b'{', json).nth(MAX_NESTING).is_some() {
-            let mut depth = 0_usize;
-            for byte in outside_strings(json).filter_map(|span| json.get(span)).flatten() {
-                match byte {
-                    b'[' | b'{' if depth == MAX_NESTING => return Err(DataError::TooDeep),
-                    b'[' | b'{' => depth += 1,
-                    b']' | b'}' => depth = depth.saturating_sub(1),
-                    _ => {}
-                }
-            }
+        if !is_flat(json) {
+            check_nesting(json)?;
         }
         Ok(Self(json))
     }
@@ -57,6 +50,20 @@ impl<'a> Data<'a> {
         self.0
     }
 
+    /// The same as text.
+    #[must_use]
+    pub fn as_str(self) -> &'a str {
+        json::text(self.0).unwrap_or_default()
+    }
+
+    /// Whether its bulk is long strings that are not plain ASCII, at which parsers differ the most.
+    #[must_use]
+    pub fn is_long_foreign_text(self) -> bool {
+        self.0.len() >= 16 << 10
+            && is_flat(self.0)
+            && (!self.0.is_ascii() || memchr::memmem::find(self.0, br"\u").is_some())
+    }
+
     /// The JSON text with U+FFFD for each lone surrogate, for a parser that refuses those.
     #[must_use]
     pub fn well_formed(self) -> Cow<'a, [u8]> {
@@ -64,17 +71,23 @@ impl<'a> Data<'a> {
             let digits = self.0.get(at..at + 6)?.strip_prefix(br"\u")?;
             hex::decode_to_array(digits).ok().map(u16::from_be_bytes)
         };
-        let (mut json, mut at) = (Cow::Borrowed(self.0), 0);
-        while let Some(found) = self.0.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
-            at += found;
-            at += match unit(at) {
-                Some(0xd800..0xdc00) if matches!(unit(at + 6), Some(0xdc00..0xe000)) => 12,
-                Some(0xd800..0xe000) => {
-                    json.to_mut().splice(at..at + 6, *br"\ufffd");
-                    6
+        let (mut json, mut paired) = (Cow::Borrowed(self.0), None);
+        // A surrogate's escape starts in one of these ways.
+        let mut starts: Vec<_> = [br"\ud", br"\uD"]
+            .iter()
+            .flat_map(|start| memchr::memmem::find_iter(self.0, start))
+            .collect();
+        starts.sort();
+        for at in starts {
+            let before =
+                self.0.split_at(at).0.iter().rev().take_while(|byte| **byte == b'\\').count();
+            match unit(at).filter(|_| before % 2 == 0 && paired != Some(at)) {
+                Some(0xd800..0xdc00) if matches!(unit(at + 6), Some(0xdc00..0xe000)) => {
+                    paired = Some(at + 6);
                 }
-                _ => 2,
-            };
+                Some(0xd800..0xe000) => drop(json.to_mut().splice(at..at + 6, *br"\ufffd")),
+                _ => {}
+            }
         }
         json
     }
@@ -82,51 +95,73 @@ impl<'a> Data<'a> {
     /// Where the integers are that a double would round.
     #[must_use]
     pub fn unsafe_integers(self) -> Vec<Range<usize>> {
-        let mut found = Vec::new();
-        // Any run of 16 digits fills one of these chunks, and most data has none.
-        if !self.0.as_chunks::<8>().0.iter().any(|chunk| chunk.iter().all(u8::is_ascii_digit)) {
-            return found;
-        }
-        for span in outside_strings(self.0).filter(|span| span.len() >= MAX_SAFE_INTEGER.len()) {
-            let mut start = span.start;
-            let in_number = |byte: &u8| byte.is_ascii_digit() || b"-+.eE".contains(byte);
-            for token in self.0.get(span).unwrap_or_default().split(|byte| !in_number(byte)) {
-                let digits = token.strip_prefix(b"-").unwrap_or(token);
-                if (digits.len(), digits) > (MAX_SAFE_INTEGER.len(), MAX_SAFE_INTEGER)
-                    && digits.iter().all(u8::is_ascii_digit)
-                {
-                    found.push(start..start + token.len());
+        let (mut found, mut seen) = (Vec::new(), 0);
+        let Ok(()) = blocks::each::<Infallible>(self.0, |block| {
+            // Any run of 16 digits has eight in one block.
+            let mut runs = [1, 2, 4].iter().fold(block.digits(), |bits, by| bits & bits >> by);
+            while runs != 0 {
+                let at = block.start + runs.trailing_zeros() as usize;
+                runs &= runs - 1;
+                if at >= seen {
+                    let number = self.number_around(at);
+                    seen = number.end;
+                    found.extend(Some(number).filter(|span| self.is_unsafe(span.clone())));
                 }
-                start += token.len() + 1;
             }
-        }
+            Ok(())
+        });
         found
     }
 
+    fn number_around(self, at: usize) -> Range<usize> {
+        let in_number = |byte: &&u8| byte.is_ascii_digit() || b"-+.eE".contains(byte);
+        let (before, after) = self.0.split_at(at);
+        at - before.iter().rev().take_while(in_number).count()
+            ..at + after.iter().take_while(in_number).count()
+    }
+
+    fn is_unsafe(self, number: Range<usize>) -> bool {
+        let token = self.0.get(number).unwrap_or_default();
+        let digits = token.strip_prefix(b"-").unwrap_or(token);
+        (digits.len(), digits) > (MAX_SAFE_INTEGER.len(), MAX_SAFE_INTEGER)
+            && digits.iter().all(u8::is_ascii_digit)
+    }
+
     pub(crate) fn parse<T: Deserialize<'a>>(self) -> Result<T, DataError> {
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(self.0)).map_err(
-            |error| {
-                let message = error.inner().to_string();
-                // This one message quotes the type rather than the payload.
-                let missing =
-                    message.strip_prefix("missing field `").and_then(|m| m.split('`').next());
-                let steps =
-                    error.path().iter().map(ToString::to_string).chain(missing.map(Into::into));
-                DataError::Mismatch(
-                    steps.fold("data".into(), |path, step| format!("{path}.{step}")),
-                )
-            },
-        )
+        let text = self.as_str();
+        // Keeping track of the place is slow, so that waits for a failure.
+        serde_json::from_str(text).or_else(|_| {
+            serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
+                .map_err(|error| mismatch(&error))
+        })
     }
 }
 
-/// The stretches of valid JSON between its strings.
-fn outside_strings(json: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        let rest = json.get(at..)?;
-        let span = at..at + rest.iter().position(|byte| *byte == b'"').unwrap_or(rest.len());
-        at = span.end + string_length(json.get(span.end..)?);
-        Some(span)
+fn mismatch(error: &serde_path_to_error::Error<serde_json::Error>) -> DataError {
+    let message = error.inner().to_string();
+    // This one message quotes the type rather than the payload.
+    let missing = message.strip_prefix("missing field `").and_then(|rest| rest.split('`').next());
+    let steps = error.path().iter().map(ToString::to_string).chain(missing.map(Into::into));
+    DataError::Mismatch(steps.fold("data".into(), |path, step| format!("{path}.{step}")))
+}
+
+/// Whether it has too few brackets, in strings or out, to be too deep.
+fn is_flat(json: &[u8]) -> bool {
+    memchr::memchr2_iter(b'[', b'{', json).nth(MAX_NESTING).is_none()
+}
+
+fn check_nesting(json: &[u8]) -> Result<(), DataError> {
+    let mut depth = 0_usize;
+    blocks::each(json, |block| {
+        let (opening, closing) = block.brackets();
+        let before = depth;
+        let after = |bytes: u64| {
+            let count = |brackets: u64| (brackets & bytes).count_ones() as usize;
+            (before + count(opening)).saturating_sub(count(closing))
+        };
+        depth = after(u64::MAX);
+        let is_near = before + opening.count_ones() as usize > MAX_NESTING;
+        let is_over = is_near && (0..BLOCK).any(|unread| after(u64::MAX >> unread) > MAX_NESTING);
+        if is_over { Err(DataError::TooDeep) } else { Ok(()) }
     })
 }

@@ -27,6 +27,20 @@ pub struct Envelope {
     pub data_span: Option<(usize, usize)>,
 }
 
+/// An envelope's fields in order, ending with where its data starts and ends, or 0 and 0.
+pub type Fields<'a> = (&'a str, &'a str, Option<&'a str>, u64, Option<u32>, usize, usize);
+
+impl Envelope {
+    /// As a list, which a binding hands to its language several times faster than an object.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn fields(&self) -> Fields<'_> {
+        let Self { id, kind, occurred_at, timestamp, attempt, data_span } = self;
+        let (start, end) = data_span.unwrap_or_default();
+        (id, kind, occurred_at.as_deref(), *timestamp, *attempt, start, end)
+    }
+}
+
 /// Whether the signature covers an event's id.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum IdSource {

@@ -133,7 +133,10 @@ impl Verifier {
             (Signature::read(headers, self.reader.scheme), Signature::read(headers, other));
         let (cause, hint) = match (&sent, &others) {
             (Ok(sent), _)
-                if trust.keyring.live(now).any(|(_, key)| key.sign(stamp, body).matches(sent)) =>
+                if trust
+                    .keyring
+                    .live(now)
+                    .any(|(_, (_, key))| key.sign(stamp, body).matches(sent)) =>
             {
                 return None;
             }

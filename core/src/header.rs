@@ -40,13 +40,15 @@ pub enum Header {
     HubSignature,
     /// Stripe's timestamp and signatures.
     StripeSignature,
+    /// Shows that a body was sent in chunks.
+    TransferEncoding,
     /// The addresses that proxies heard a request from.
     ForwardedFor,
 }
 
 impl Header {
     /// Every header, in the order of their discriminants.
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 19] = [
         Self::Timestamp,
         Self::Signature,
         Self::SignatureV2,
@@ -64,6 +66,7 @@ impl Header {
         Self::TelnyxSignature,
         Self::HubSignature,
         Self::StripeSignature,
+        Self::TransferEncoding,
         Self::ForwardedFor,
     ];
 
@@ -88,6 +91,7 @@ impl Header {
             Self::TelnyxSignature => "Telnyx-Signature-Ed25519",
             Self::HubSignature => "X-Hub-Signature-256",
             Self::StripeSignature => "Stripe-Signature",
+            Self::TransferEncoding => "Transfer-Encoding",
             Self::ForwardedFor => "X-Forwarded-For",
         }
     }

@@ -45,6 +45,21 @@ enum Slot {
 }
 
 impl Headers {
+    /// Keeps the pairs whose names are recognised.
+    #[inline]
+    pub fn gather(
+        pairs: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)>,
+        recognise: impl Fn(&[u8]) -> Option<Header>,
+    ) -> Self {
+        let mut headers = Self::default();
+        for (name, value) in pairs {
+            if let Some(header) = recognise(name.as_ref()) {
+                headers.add_bytes(header, value.as_ref());
+            }
+        }
+        headers
+    }
+
     /// Adds one occurrence of a header.
     #[inline]
     pub fn add(&mut self, header: Header, value: &str) {
@@ -68,6 +83,7 @@ impl Headers {
 
     /// Adds a value as it came off the wire. It is read as Latin-1, as Node and WSGI read it, so
     /// that an id means the same in every language.
+    #[inline]
     pub fn add_bytes(&mut self, header: Header, value: &[u8]) {
         match str::from_utf8(value) {
             Ok(text) if text.is_ascii() => self.add(header, text),
@@ -116,13 +132,7 @@ impl Default for Headers {
 
 impl<Name: AsRef<[u8]>, Value: AsRef<[u8]>> FromIterator<(Name, Value)> for Headers {
     fn from_iter<Pairs: IntoIterator<Item = (Name, Value)>>(pairs: Pairs) -> Self {
-        let mut headers = Self::default();
-        for (name, value) in pairs {
-            if let Some(header) = Header::from_name(name.as_ref()) {
-                headers.add_bytes(header, value.as_ref());
-            }
-        }
-        headers
+        Self::gather(pairs, Header::from_name)
     }
 }
 

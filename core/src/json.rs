@@ -4,20 +4,19 @@
 //! not a lone surrogate, a huge number or any depth of nesting.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::Deserializer;
-use serde::de::{self, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
+
+const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
 /// The body as text, without a byte order mark or surrounding whitespace.
 pub(crate) fn text(body: &[u8]) -> Option<&str> {
-    let text = str::from_utf8(body).ok()?;
-    Some(text.strip_prefix('\u{feff}').unwrap_or(text).trim_matches([' ', '\t', '\r', '\n']))
+    let text = simdutf8::basic::from_utf8(body).ok()?;
+    Some(text.strip_prefix('\u{feff}').unwrap_or(text).trim_matches(SPACE))
 }
 
 pub(crate) fn is_valid(json: &str) -> bool {
-    serde_json::from_str::<de::IgnoredAny>(json).is_ok()
+    serde_json::from_str::<IgnoredAny>(json).is_ok()
 }
 
 /// The source text of the named members of an object, or of an array if the names are indexes.
@@ -26,9 +25,36 @@ pub(crate) fn members<'a, const N: usize>(
     json: &'a str,
     names: [&str; N],
 ) -> Option<[Option<&'a str>; N]> {
-    let mut parser = serde_json::Deserializer::from_str(json);
-    let found = parser.deserialize_any(Members(names)).ok()?;
-    parser.end().ok().map(|()| found)
+    let is_object = json.starts_with('{');
+    let (open, close) = if is_object { ('{', '}') } else { ('[', ']') };
+    let (mut rest, mut found) = (json.strip_prefix(open)?.trim_start_matches(SPACE), [None; N]);
+    let mut has_more = !rest.starts_with(close);
+    let mut index = 0_usize;
+    while has_more {
+        let name = if is_object {
+            let name = string(take_value(&mut rest)?)?;
+            rest = rest.strip_prefix(':')?;
+            name
+        } else {
+            index.to_string().into()
+        };
+        let value = take_value(&mut rest)?;
+        for (_, slot) in names.iter().zip(&mut found).filter(|(wanted, _)| **wanted == name) {
+            *slot = Some(value);
+        }
+        (has_more, rest) = rest.strip_prefix(',').map_or((false, rest), |rest| (true, rest));
+        index += 1;
+    }
+    (rest.strip_prefix(close)?.trim_start_matches(SPACE).is_empty()).then_some(found)
+}
+
+/// Takes one value off the front, with the space around it. `RawValue` would check it twice.
+fn take_value<'a>(rest: &mut &'a str) -> Option<&'a str> {
+    let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+    values.next()?.ok()?;
+    let (value, after) = rest.split_at_checked(values.byte_offset())?;
+    *rest = after.trim_start_matches(SPACE);
+    Some(value.trim_start_matches(SPACE))
 }
 
 /// The text of a string. One with a lone surrogate has no such text, and keeps its escapes.
@@ -49,42 +75,4 @@ pub(crate) fn string_length(json: &[u8]) -> usize {
         at += 1;
     }
     at
-}
-
-struct Members<'n, const N: usize>([&'n str; N]);
-
-impl<'a, const N: usize> Members<'_, N> {
-    fn keep(&self, found: &mut [Option<&'a str>; N], name: &str, value: &'a RawValue) {
-        for (wanted, slot) in self.0.iter().zip(found) {
-            if *wanted == name {
-                *slot = Some(value.get());
-            }
-        }
-    }
-}
-
-impl<'a, const N: usize> Visitor<'a> for Members<'_, N> {
-    type Value = [Option<&'a str>; N];
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object or an array")
-    }
-
-    fn visit_map<Map: MapAccess<'a>>(self, mut map: Map) -> Result<Self::Value, Map::Error> {
-        let mut found = [None; N];
-        while let Some(name) = map.next_key::<&RawValue>()? {
-            self.keep(&mut found, &string(name.get()).unwrap_or_default(), map.next_value()?);
-        }
-        Ok(found)
-    }
-
-    fn visit_seq<Seq: SeqAccess<'a>>(self, mut seq: Seq) -> Result<Self::Value, Seq::Error> {
-        let mut found = [None; N];
-        let mut index = 0_usize;
-        while let Some(value) = seq.next_element()? {
-            self.keep(&mut found, &index.to_string(), value);
-            index += 1;
-        }
-        Ok(found)
-    }
 }

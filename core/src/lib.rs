@@ -10,6 +10,7 @@
 
 #![forbid(unsafe_code)]
 
+mod blocks;
 mod candidate;
 mod code;
 mod config;
@@ -21,6 +22,7 @@ mod explain;
 mod freshness;
 mod header;
 mod headers;
+mod health;
 mod inbox;
 mod json;
 mod keys;
@@ -48,13 +50,14 @@ pub use candidate::{Candidate, Verdict};
 pub use code::Code;
 pub use config::Config;
 pub use data::{Data, DataError, MAX_NESTING};
-pub use envelope::Envelope;
+pub use envelope::{Envelope, Fields};
 pub use error::Error;
 pub use event::{Event, event_body};
 pub use explain::Explanation;
 pub use header::Header;
 pub use headers::{HeaderFault, Headers};
-pub use inbox::{DeadLetter, Health, Inbox, Turn};
+pub use health::Health;
+pub use inbox::{DeadLetter, Inbox, Turn};
 pub use keys::Keys;
 pub use options::{Mode, Options};
 pub use outcome::{Level, Outcome};
@@ -68,6 +71,7 @@ pub use retry::{Attempt, Decision, RetryPolicy};
 pub use routes::exact_type;
 pub use scheme::Scheme;
 pub use secret::{Secret, Secrets, generate_secret};
+pub use signature::HostMac;
 pub use signer::{Labels, Signer};
 pub use source::{Source, USER_AGENT, parse_networks};
 pub use store::{Admission, Entry, FORMAT_VERSION, Found, Store, StoreError, StoreResult};

@@ -8,6 +8,8 @@ use serde::{Serialize, Serializer};
 
 use crate::{Code, Envelope, Proof, Rejection, StoreError, freshness};
 
+const TEXT: (&str, &str) = ("content-type", "text/plain");
+
 /// What became of a delivery. Answer with `status`, `headers` and `body`, and nothing else.
 ///
 /// It displays as one log line, in which the event's id and type are escaped.
@@ -68,7 +70,7 @@ impl Outcome {
     pub(crate) fn handshake(challenge: &str) -> Self {
         Self {
             body: challenge.to_owned().into(),
-            headers: &[("content-type", "text/plain"), ("x-content-type-options", "nosniff")],
+            headers: &[TEXT, ("x-content-type-options", "nosniff")],
             ..Self::accepted(
                 Code::Handshake,
                 "the verify token is right, and the challenge is sent back",
@@ -92,10 +94,6 @@ impl Outcome {
         };
         weight(self) > weight(other)
     }
-
-    /// The headers of any response whose body is an outcome's code.
-    pub const HEADERS: [(&'static str, &'static str); 2] =
-        [("content-type", "text/plain"), ("allow", "POST")];
 
     /// The level and the line to log, unless all went well.
     #[must_use]
@@ -153,7 +151,11 @@ impl Outcome {
             hint,
             level,
             body: code.as_str().into(),
-            headers: &Self::HEADERS,
+            headers: if code == Code::MethodNotAllowed {
+                &[TEXT, ("allow", "POST")]
+            } else {
+                &[TEXT]
+            },
             event_id: None,
             event_type: None,
             skew: None,

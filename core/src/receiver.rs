@@ -11,9 +11,9 @@ use crate::routes::Routes;
 use crate::source::Gate;
 use crate::time::millis;
 use crate::{
-    Admission, Delivery, Entry, Envelope, Error, Explanation, Header, Headers, Inbox, Keys, Mode,
-    Options, Outcome, Proof, Rejection, Scheme, Secrets, Source, StoreError, Time, Verifier, keys,
-    owner_token,
+    Admission, Delivery, Entry, Envelope, Error, Explanation, Header, Headers, HostMac, Inbox,
+    Keys, Mode, Options, Outcome, Proof, Rejection, Scheme, Secrets, Source, StoreError, Time,
+    Verifier, keys, owner_token,
 };
 
 /// How long an adapter waits for a body to start, where it cannot tell that something else has
@@ -84,16 +84,41 @@ impl Receiver {
         source: Source<'_>,
         now: Time,
     ) -> Screened {
-        let screened = match &self.check {
-            Check::RolChat(verifier) => self
-                .receivable(body, &headers, source, false)
-                .and_then(|body| self.screen_delivery(&verifier.verify(body, headers, now)?)),
-            #[cfg(feature = "providers")]
-            Check::Provider(provider) => self
-                .receivable(body, &headers, source, provider.allows_get())
-                .and_then(|body| self.screen_items(&provider.verify(body, &headers, source, now)?)),
+        let is_drained = is_drained(body, &headers);
+        let screened = self.receivable(body, &headers, source).and_then(|body| {
+            let screened = match &self.check {
+                Check::RolChat(verifier) => verifier
+                    .verify(body, headers, now)
+                    .and_then(|delivery| self.screen_delivery(&delivery)),
+                #[cfg(feature = "providers")]
+                Check::Provider(provider) => provider
+                    .verify(body, &headers, source, now)
+                    .and_then(|request| self.screen_items(&request)),
+            };
+            screened.map_err(|failed| if is_drained { Rejection::BodyUnavailable } else { failed })
+        });
+        screened.unwrap_or_else(|rejection| self.refuse(rejection))
+    }
+
+    /// As [`Self::screen`], with the host computing the MACs of RolChat's schemes.
+    pub async fn screen_with(
+        &self,
+        body: &[u8],
+        headers: Headers,
+        source: Source<'_>,
+        now: Time,
+        host: &dyn HostMac,
+    ) -> Screened {
+        let Some(verifier) = self.verifier().ok().filter(|_| !body.is_empty()) else {
+            return self.screen(Some(body), headers, source, now);
         };
-        screened.unwrap_or_else(|rejection| Screened::Answer(self.answer(rejection.into())))
+        let screened = match self.receivable(Some(body), &headers, source) {
+            Ok(body) => verifier.verify_with(body, headers, now, host).await,
+            Err(rejection) => Err(rejection),
+        };
+        screened
+            .and_then(|delivery| self.screen_delivery(&delivery))
+            .unwrap_or_else(|rejection| self.refuse(rejection))
     }
 
     /// Whether the sender's address and user agent pass, for an adapter that has yet to read the body.
@@ -166,13 +191,21 @@ impl Receiver {
         Inbox(self)
     }
 
+    fn refuse(&self, rejection: Rejection) -> Screened {
+        Screened::Answer(self.answer(rejection.into()))
+    }
+
     fn receivable<'a>(
         &self,
         body: Option<&'a [u8]>,
         headers: &Headers,
         source: Source<'_>,
-        allows_get: bool,
     ) -> Result<&'a [u8], Rejection> {
+        let allows_get = match &self.check {
+            Check::RolChat(_) => false,
+            #[cfg(feature = "providers")]
+            Check::Provider(provider) => provider.allows_get(),
+        };
         let is_get = source.check_method(allows_get)?;
         self.gate.check(source, headers)?;
         let body = body.or(is_get.then_some(b"")).ok_or(Rejection::BodyUnavailable)?;
@@ -251,4 +284,9 @@ impl Receiver {
         let ttl_ms = 2 * millis(self.options.tolerance) + 60_000;
         Entry { key: self.keys.of(kind, id), value, ttl_ms }
     }
+}
+
+/// Whether middleware may have read a chunked body, which leaves no `Content-Length` to miss.
+fn is_drained(body: Option<&[u8]>, headers: &Headers) -> bool {
+    body.is_some_and(<[u8]>::is_empty) && headers.get(Header::TransferEncoding).is_ok()
 }

@@ -8,9 +8,8 @@ use crate::{Error, Scheme, random};
 
 /// The seconds before a plugin's second attempt, and each one after it.
 const PLUGIN_PAUSES: [u64; 7] = [15, 60, 300, 1800, 7200, 28_800, 86_400];
-/// The same for automation, before jitter.
+/// The same for automation, before jitter. Even with it, none reaches the cap of six hours.
 const AUTOMATION_PAUSES: [u64; 5] = [30, 120, 480, 1920, 7680];
-const LONGEST_AUTOMATION_PAUSE: Duration = Duration::from_secs(6 * 3600);
 
 /// Decides what follows each attempt to deliver. Sign every attempt afresh, and follow no redirect.
 #[derive(Debug, Clone, Copy)]
@@ -91,9 +90,9 @@ impl RetryPolicy {
                 match (pause, self.0) {
                     (None, _) => Decision::DeadLetter("attempts_exhausted"),
                     (Some(pause), Signing::Plugin) => Decision::Retry(pause),
-                    (Some(pause), Signing::Automation) => Decision::Retry(
-                        pause.mul_f64(random::jitter()).min(LONGEST_AUTOMATION_PAUSE),
-                    ),
+                    (Some(pause), Signing::Automation) => {
+                        Decision::Retry(pause.mul_f64(random::jitter()))
+                    }
                 }
             }
         })

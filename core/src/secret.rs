@@ -164,9 +164,9 @@ impl<K> Keyring<K> {
     }
 
     /// The keys that have not expired, newest first, each with its index in the list.
-    pub(crate) fn live(&self, now: Time) -> impl Iterator<Item = (u32, &K)> {
-        (0..).zip(&self.0).filter_map(move |(index, (secret, key))| {
-            secret.expires_at.is_none_or(|end| now < end).then_some((index, key))
-        })
+    pub(crate) fn live(&self, now: Time) -> impl Iterator<Item = (u32, &(Secret, K))> {
+        (0..)
+            .zip(&self.0)
+            .filter(move |(_, (secret, _))| secret.expires_at.is_none_or(|end| now < end))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use async_trait::async_trait;
 use hmac::{Hmac, KeyInit as _, Mac as _};
 use sha2::{Digest as _, Sha256};
 use subtle::ConstantTimeEq as _;
@@ -11,6 +12,19 @@ use crate::{Header, HeaderFault, Headers, Rejection};
 
 pub(crate) const UNKEYABLE: &str = "cannot key an HMAC";
 const PREFIX: &str = "sha256=";
+
+/// A host's own HMAC-SHA256, for WebAssembly, which cannot use the processor's instructions.
+#[async_trait(?Send)]
+pub trait HostMac {
+    /// The MAC of the prefix and then the body. If the host gives none, the core computes it.
+    async fn hmac(&self, key: &[u8], prefix: &[u8], body: &[u8]) -> Option<[u8; 32]>;
+}
+
+/// What comes before the body in the canonical string.
+#[inline]
+pub(crate) fn canonical_prefix(timestamp: &str) -> [&[u8]; 2] {
+    [timestamp.as_bytes(), b"."]
+}
 
 /// An HMAC-SHA256 state that has absorbed its key. Each message starts from a copy of it.
 pub(crate) struct Key(Hmac<Sha256>);
@@ -23,7 +37,8 @@ impl Key {
     /// Signs the canonical string, `<timestamp>.<body>`, without building it.
     #[inline]
     pub(crate) fn sign(&self, timestamp: &str, body: &[u8]) -> Signature {
-        self.mac(&[timestamp.as_bytes(), b".", body])
+        let [timestamp, dot] = canonical_prefix(timestamp);
+        self.mac(&[timestamp, dot, body])
     }
 
     /// Meta's signature, and automation's older one, which is written but never accepted.
@@ -50,6 +65,12 @@ impl fmt::Debug for Key {
 /// A MAC. It has no `==`, so that the only comparison is the constant-time one.
 #[derive(Clone, Copy)]
 pub(crate) struct Signature([u8; 32]);
+
+impl From<[u8; 32]> for Signature {
+    fn from(mac: [u8; 32]) -> Self {
+        Self(mac)
+    }
+}
 
 impl Signature {
     #[inline]

@@ -43,7 +43,7 @@ impl Signer {
         labels: Labels<'_>,
         now: Time,
     ) -> Result<Vec<(&'static str, String)>, Error> {
-        let (_, key) = self.keyring.live(now).next().ok_or(Error::SecretsExpired)?;
+        let (_, (_, key)) = self.keyring.live(now).next().ok_or(Error::SecretsExpired)?;
         let id = self.id(body, labels.id, now)?;
         let timestamp = now.seconds().to_string();
         let signature = key.sign(&timestamp, body).to_header();

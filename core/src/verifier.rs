@@ -7,8 +7,10 @@ use arc_swap::ArcSwap;
 
 use crate::envelope::Reader;
 use crate::secret::Keyring;
-use crate::signature::{Key, Signature};
-use crate::{Error, Event, Header, Headers, Options, Rejection, Secret, Secrets, Time, freshness};
+use crate::signature::{HostMac, Key, Signature, canonical_prefix};
+use crate::{
+    Envelope, Error, Event, Header, Headers, Options, Rejection, Secret, Secrets, Time, freshness,
+};
 
 /// Checks that a request is fresh and genuine. It does not parse, and does not stop replays.
 #[derive(Debug)]
@@ -39,14 +41,18 @@ impl<K> Trust<K> {
     /// The index of the first live key that passes.
     #[inline]
     pub(crate) fn find(&self, now: Time, passes: impl Fn(&K) -> bool) -> Result<u32, Rejection> {
-        if let Some((index, _)) = self.keyring.live(now).find(|(_, key)| passes(key)) {
-            Ok(index)
-        } else if self.keyring.live(now).next().is_none() {
-            Err(Rejection::SecretsExpired)
+        let found = self.keyring.live(now).find(|(_, (_, key))| passes(key));
+        found.map(|(index, _)| index).ok_or_else(|| self.refusal(now))
+    }
+
+    /// What it means that no live key passes.
+    fn refusal(&self, now: Time) -> Rejection {
+        if self.keyring.live(now).next().is_none() {
+            Rejection::SecretsExpired
         } else if self.rotating_until.is_some_and(|end| now < end) {
-            Err(Rejection::Rotating)
+            Rejection::Rotating
         } else {
-            Err(Rejection::WrongSignature)
+            Rejection::WrongSignature
         }
     }
 }
@@ -134,30 +140,64 @@ impl Verifier {
         headers: &Headers,
         now: Time,
     ) -> Result<(u64, Signature, Proof), Rejection> {
-        check_size(bytes, headers, self.max_body_bytes)?;
-        let stamp = stamp(headers)?;
-        let timestamp = freshness::check(Header::Timestamp, stamp, now, self.tolerance)?;
-        let signature = Signature::read(headers, self.reader.scheme)?;
+        let (stamp, timestamp, signature) = self.read(bytes, headers, now)?;
         let index =
             self.trust.load().find(now, |key| key.sign(stamp, bytes).matches(&signature))?;
         Ok((timestamp, signature, Proof::new(timestamp, now, index)))
     }
 
-    /// Rebuilds a delivery that passed [`Self::verify`] earlier, for a binding that cannot keep
-    /// Rust values cheaply. It checks nothing.
+    /// As [`Self::verify`], with the host computing each MAC.
+    pub(crate) async fn verify_with<'a>(
+        &self,
+        body: &'a [u8],
+        headers: Headers,
+        now: Time,
+        host: &dyn HostMac,
+    ) -> Result<Delivery<&'a [u8]>, Rejection> {
+        let (stamp, timestamp, signature) = self.read(body, &headers, now)?;
+        let (trust, prefix) = (self.trust.load_full(), canonical_prefix(stamp).concat());
+        for (index, (secret, key)) in trust.keyring.live(now) {
+            let mac = host.hmac(secret.as_bytes(), &prefix, body).await;
+            if mac.map_or_else(|| key.sign(stamp, body), Signature::from).matches(&signature) {
+                let (proof, reader) = (Proof::new(timestamp, now, index), self.reader.clone());
+                return Ok(Delivery { body, timestamp, headers, signature, proof, reader });
+            }
+        }
+        Err(trust.refusal(now))
+    }
+
+    /// Makes the checks that come before the MAC. Gives the timestamp as it was sent, too.
+    #[inline]
+    fn read<'a>(
+        &self,
+        bytes: &[u8],
+        headers: &'a Headers,
+        now: Time,
+    ) -> Result<(&'a str, u64, Signature), Rejection> {
+        check_size(bytes, headers, self.max_body_bytes)?;
+        let stamp = stamp(headers)?;
+        let timestamp = freshness::check(Header::Timestamp, stamp, now, self.tolerance)?;
+        Ok((stamp, timestamp, Signature::read(headers, self.reader.scheme)?))
+    }
+
+    /// The headers that [`Self::danger_read_envelope`] reads.
+    #[must_use]
+    pub fn labels_read(&self) -> [Header; 3] {
+        [Header::Timestamp, self.reader.scheme.id_header(), Header::Attempt]
+    }
+
+    /// Reads the envelope of a request that passed [`Self::verify`] earlier, for a binding that
+    /// cannot keep a [`Delivery`] cheaply. It checks no signature.
     ///
     /// # Errors
-    /// If the headers could not have passed.
-    #[doc(hidden)]
-    pub fn danger_assume_verified<Body>(
+    /// As [`Delivery::event`].
+    pub fn danger_read_envelope(
         &self,
-        body: Body,
-        headers: Headers,
-    ) -> Result<Delivery<Body>, Rejection> {
-        let timestamp = freshness::parse(Header::Timestamp, stamp(&headers)?)?;
-        let signature = Signature::read(&headers, self.reader.scheme)?;
-        let proof = Proof { skew: 0, secret_index: 0 };
-        Ok(Delivery { body, timestamp, headers, signature, proof, reader: self.reader.clone() })
+        body: &[u8],
+        headers: &Headers,
+    ) -> Result<Envelope, Rejection> {
+        let timestamp = freshness::parse(Header::Timestamp, stamp(headers)?)?;
+        Ok(self.reader.read(body, headers, timestamp)?.0)
     }
 }
 

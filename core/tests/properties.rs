@@ -190,3 +190,31 @@ fn only_lone_surrogates_are_replaced() {
     let expected = br#"["\ud83d\ude00\ufffd\ud83d\uDE00", "\\ud83d\ufffd\n\ufffd"]"#;
     assert_eq!(*Data::new(given).unwrap().well_formed(), *expected);
 }
+
+#[test]
+fn escapes_and_numbers_are_followed_across_blocks() {
+    for (offset, backslashes) in (0..130).flat_map(|at| (0..5).map(move |count| (at, count))) {
+        let text =
+            format!(r#"{}{}"12345678901234567890"#, "x".repeat(offset), r"\".repeat(backslashes));
+        let json = format!("[{},12345678901234567890,0.12345678901234567890]", json!(text));
+        let found = Data::new(json.as_bytes()).unwrap().unsafe_integers();
+        let start = json!(text).to_string().len() + 2;
+        assert_eq!(found, std::slice::from_ref(&(start..start + 20)), "{json}");
+    }
+}
+
+#[test]
+fn an_object_is_told_from_near_misses_as_serde_json_tells_it() {
+    let pieces = ["{", "}", r#""id""#, ":", ",", "1", " ", "[]"];
+    let verifier = verifier();
+    let headers = Headers::from_iter([("x-rolchat-timestamp", "1"), ("x-rolchat-event-id", "a")]);
+    for length in 0..6 {
+        for number in 0..8_usize.pow(length) {
+            let rest: String = (0..length).map(|at| pieces[number >> (3 * at) & 7]).collect();
+            for text in [format!("{{{rest}"), format!(r#"{{"id":{rest}"#)] {
+                let is_read = verifier.danger_read_envelope(text.as_bytes(), &headers).is_ok();
+                assert_eq!(is_read, serde_json::from_str::<Value>(&text).is_ok(), "{text}");
+            }
+        }
+    }
+}

@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 
 use ipnet::IpNet;
 
+pub(crate) const BLOCKED: &str =
+    "the address is not global; the operator can allow it with --allow-destination";
+
 /// IANA's special-purpose ranges that are not globally reachable, multicast, and Azure's own host.
 static NOT_GLOBAL: LazyLock<Vec<IpNet>> = LazyLock::new(|| {
     let ranges = "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 168.63.129.16/32 169.254.0.0/16 \

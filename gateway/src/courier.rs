@@ -1,29 +1,22 @@
-//! Makes one attempt over HTTP. It follows no redirect, uses no proxy, and reads little of the answer.
+//! Makes one attempt over HTTP. It follows no redirect, and uses no proxy.
 
-use std::error::Error as _;
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, fs, io, iter};
+use std::{fmt, fs, io};
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::{Certificate, Client, ClientBuilder, RequestBuilder, Response, redirect};
+use reqwest::{Certificate, Client, ClientBuilder, RequestBuilder, redirect};
 use rolchat_webhooks::Attempt;
 use rolchat_webhooks_core::{USER_AGENT, parse_networks};
 use url::{Host, Url};
 
-use crate::address::Reach;
-use crate::{Config, Problem, Result};
-
-/// Up to this much is read, so that the connection can be used again.
-const MAX_RESPONSE_BYTES: usize = 16 << 10;
-/// The status is the answer, so its body gets only this long.
-const BODY_WAIT: Duration = Duration::from_secs(1);
-const BLOCKED: &str =
-    "the address is not global; the operator can allow it with --allow-destination";
+use crate::address::{BLOCKED, Reach};
+use crate::answer::cause;
+use crate::{Answer, Config, Problem, Result};
 
 /// Posts signed requests.
 pub struct Courier {
@@ -34,14 +27,6 @@ pub struct Courier {
 /// A client, and where it may connect. With no reach, that is anywhere.
 #[derive(Clone)]
 struct Route(Client, Option<Reach>);
-
-/// What came of an attempt.
-pub struct Answer {
-    /// The status, or what went wrong.
-    pub result: Attempt,
-    /// The start of the response's body, or why there was no response.
-    pub text: Vec<u8>,
-}
 
 type Lookup = Arc<dyn Fn(String) -> BoxFuture<'static, io::Result<Vec<IpAddr>>> + Send + Sync>;
 
@@ -197,51 +182,6 @@ impl Resolve for Guard {
             Ok(Box::new(addresses.into_iter().map(|address| SocketAddr::new(address, 0))) as Addrs)
         })
     }
-}
-
-impl Answer {
-    /// Sends a request.
-    pub async fn to(request: RequestBuilder, timeout: Duration) -> Self {
-        match tokio::time::timeout(timeout, request.send()).await {
-            Ok(Ok(response)) => Self::read(response).await,
-            Ok(Err(error)) if cause(&error) == BLOCKED => {
-                Self::none(Attempt::BlockedAddress, BLOCKED)
-            }
-            Ok(Err(error)) => Self::none(Attempt::NetworkError, cause(&error)),
-            Err(_) => {
-                Self::none(Attempt::Timeout, format_args!("no answer in {} s", timeout.as_secs()))
-            }
-        }
-    }
-
-    /// The status, if there was a response.
-    #[must_use]
-    pub fn status(&self) -> Option<u16> {
-        if let Attempt::Status(status) = self.result { Some(status) } else { None }
-    }
-
-    pub(crate) fn none(result: Attempt, why: impl fmt::Display) -> Self {
-        Self { result, text: why.to_string().into() }
-    }
-
-    async fn read(mut response: Response) -> Self {
-        let (result, mut text) = (Attempt::Status(response.status().as_u16()), Vec::new());
-        let read = async {
-            while text.len() < MAX_RESPONSE_BYTES {
-                let Ok(Some(chunk)) = response.chunk().await else { break };
-                text.extend(chunk.iter().take(MAX_RESPONSE_BYTES - text.len()));
-            }
-        };
-        tokio::time::timeout(BODY_WAIT, read).await.ok();
-        Self { result, text }
-    }
-}
-
-/// The innermost error, which says what happened and leaves the URL out.
-fn cause(error: &reqwest::Error) -> String {
-    iter::successors(error.source(), |error| (*error).source())
-        .last()
-        .map_or_else(|| "it failed".into(), ToString::to_string)
 }
 
 #[cfg(test)]

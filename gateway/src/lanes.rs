@@ -13,7 +13,7 @@ use tokio::sync::{Notify, Semaphore};
 use crate::ledger::{self, QUEUES, timely};
 use crate::{Gateway, Result};
 
-/// Longer than an attempt can take, so it needs no renewing. After a crash, it is how long an
+/// Twice the longest timeout, so only a very slow store could repeat an attempt. After a crash, it is how long an
 /// attempt that was under way waits to be made again.
 pub(crate) const LEASE: Duration = Duration::from_secs(30);
 /// How soon a retry that has come due, or another gateway's event, is noticed.

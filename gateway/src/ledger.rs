@@ -1,4 +1,4 @@
-//! The store, with JSON for its values and a deadline on its calls. Every key is made here.
+//! The store, with JSON for its values and a deadline on its calls.
 //!
 //! A change to a key, or to what is stored under one, needs a new `FORMAT` and a migration.
 

@@ -4,11 +4,13 @@
 //! it from there for an `attempt`, which has the [`Courier`] post it and records what came of that.
 
 mod address;
+mod answer;
 mod api;
 mod attempt;
 mod audit;
 mod config;
 mod courier;
+mod dead_letters;
 mod lanes;
 mod ledger;
 mod mail;
@@ -21,14 +23,16 @@ mod scribe;
 mod sweep;
 mod vault;
 
+pub use answer::Answer;
 pub use config::{Config, InboundProvider, Smtp};
-pub use courier::{Answer, Courier};
+pub use courier::Courier;
 pub use problem::Problem;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use axum::Router;
 use rolchat_webhooks::Time;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -78,12 +82,17 @@ impl Gateway {
         }))
     }
 
-    /// Serves and delivers until `stop` ends, and then finishes the attempts that are under way.
+    /// Makes the routes.
     ///
     /// # Errors
     /// If a provider is set up wrongly.
-    pub async fn serve(self: Arc<Self>, listener: TcpListener, stop: impl Future) -> Result<()> {
-        let app = api::router(&self)?.into_make_service_with_connect_info::<SocketAddr>();
+    pub fn routes(self: &Arc<Self>) -> Result<Router> {
+        api::router(self)
+    }
+
+    /// Serves and delivers until `stop` ends, and then finishes the attempts that are under way.
+    pub async fn serve(self: Arc<Self>, routes: Router, listener: TcpListener, stop: impl Future) {
+        let app = routes.into_make_service_with_connect_info::<SocketAddr>();
         let server = axum::serve(listener, app)
             .with_graceful_shutdown(self.stopping.clone().cancelled_owned());
         self.tasks.spawn(server.into_future());
@@ -94,7 +103,6 @@ impl Gateway {
         self.tasks.close();
         // An idle client can hold its connection open, and whatever is cut off here is taken up again.
         tokio::time::timeout(lanes::LEASE, self.tasks.wait()).await.ok();
-        Ok(())
     }
 }
 

@@ -68,6 +68,6 @@ impl Gateway {
                 break;
             }
         }
-        self.ledger.audit(action, &plugin).await.unwrap_or_else(|problem| log::error!("{problem}"));
+        self.ledger.audit(action, &plugin).await;
     }
 }

@@ -2,15 +2,14 @@
 
 use bytes::Bytes;
 use rolchat_webhooks::store::{StoreError, StoreResult};
-use rolchat_webhooks_core::{Admission, Buried, Entry, Inbox, Job, new_id};
-use rolchat_webhooks_stores::records::{Change, Having};
+use rolchat_webhooks_core::{Admission, Entry, Inbox, Job, new_id};
+use rolchat_webhooks_stores::records::Change;
 use serde::{Deserialize, Serialize};
 
+use crate::dead_letters::DEAD_LETTER_DAYS;
 use crate::ledger::{self, Ledger, timely};
-use crate::registry::is_id;
-use crate::{DAY, Problem, Result, now};
+use crate::{Result, now};
 
-pub(crate) const DEAD_LETTER_DAYS: u64 = 30;
 /// How long a delivery stays in the log once delivered, and its event's id is remembered.
 const LOG_DAYS: u64 = 7;
 /// A dead letter that is replayed again and again keeps only its latest.
@@ -34,7 +33,7 @@ pub(crate) struct Parcel {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Record {
     #[serde(flatten)]
-    parcel: Parcel,
+    pub(crate) parcel: Parcel,
     pub(crate) state: State,
     pub(crate) next_attempt_at: Option<u64>,
     body_bytes: usize,
@@ -59,15 +58,6 @@ pub(crate) struct Tried {
     pub(crate) status: Option<u16>,
     /// The start of the response, or why there was none.
     pub(crate) response: String,
-}
-
-#[derive(Serialize)]
-pub(crate) struct DeadLetter {
-    #[serde(flatten)]
-    record: Record,
-    reason: String,
-    failed_at: u64,
-    expires_at: u64,
 }
 
 impl Parcel {
@@ -104,6 +94,10 @@ impl Record {
             .unwrap_or_else(|| Self::new(parcel, body))
     }
 
+    pub(crate) fn with(self, state: State) -> Self {
+        Self { state, ..self }
+    }
+
     pub(crate) fn add(&mut self, attempt: Tried) {
         self.attempts.push(attempt);
         self.attempts.drain(..self.attempts.len().saturating_sub(MOST_ATTEMPTS_KEPT));
@@ -117,10 +111,6 @@ impl Record {
 
 pub(crate) fn excerpt(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes.get(..EXCERPT_BYTES).unwrap_or(bytes)).into()
-}
-
-pub(crate) fn has_expired(job: &Buried) -> bool {
-    job.died_at_ms / 1000 + DEAD_LETTER_DAYS * DAY <= now().seconds()
 }
 
 impl Ledger {
@@ -150,61 +140,5 @@ impl Ledger {
         let (admission, job) =
             (Admission { guards: vec![seen], claim: entry }, Job { queue, key, payload });
         Ok(timely(self.store.enqueue(&admission, &job)).await?.claim.is_some())
-    }
-
-    /// Up to `limit` of an owner's dead letters, oldest first, from after the one with this id.
-    pub(crate) async fn dead_letters(
-        &self,
-        owner: &str,
-        after: &str,
-        limit: u32,
-    ) -> StoreResult<Vec<DeadLetter>> {
-        let mut letters = Vec::new();
-        for queue in self.with_dead(owner).await? {
-            let (mut cursor, before) = (after.to_owned(), letters.len());
-            // They come with their bodies, so few are fetched in one call.
-            while letters.len() - before < limit as usize {
-                let page = timely(self.store.dead(&queue, &cursor, 10)).await?;
-                let Some(last) = page.last() else { break };
-                cursor.clone_from(&last.key);
-                for job in page.into_iter().filter(|job| !has_expired(job)) {
-                    let (parcel, body) = Parcel::unpack(&job.payload)?;
-                    let stored = self.get(&(ledger::log_of(owner) + &parcel.id)).await?;
-                    let record = Record {
-                        state: State::Dead,
-                        ..Record::stored_or_new(stored.as_deref(), parcel, &body)
-                    };
-                    let failed_at = job.died_at_ms / 1000;
-                    let expires_at = failed_at + DEAD_LETTER_DAYS * DAY;
-                    letters.push(DeadLetter { record, reason: job.reason, failed_at, expires_at });
-                }
-            }
-            letters.sort_by(|one, other| one.record.parcel.id.cmp(&other.record.parcel.id));
-            letters.truncate(limit as usize);
-        }
-        Ok(letters)
-    }
-
-    /// Gives a dead letter a fresh set of attempts, and gives its queue.
-    pub(crate) async fn replay(&self, owner: &str, id: &str) -> Result<String> {
-        let missing = || Problem::not_found("dead letter");
-        let before = self
-            .get(&(ledger::log_of(owner) + is_id(id).then_some(id).ok_or_else(missing)?))
-            .await?;
-        for queue in self.with_dead(owner).await? {
-            if timely(self.store.redrive(&queue, id)).await? {
-                // Unless an attempt has already written something newer.
-                if let Some(before) = before {
-                    let pending = Record { state: State::Pending, ..ledger::read(&before)? };
-                    timely(self.store.swap(&pending.entry(owner)?, &before)).await?;
-                }
-                return Ok(queue);
-            }
-        }
-        Err(missing())
-    }
-
-    async fn with_dead(&self, owner: &str) -> StoreResult<Vec<String>> {
-        timely(self.store.queues(&ledger::queue(owner, ""), Having::Dead)).await
     }
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use rolchat_webhooks_stores::records::Having;
 
+use crate::dead_letters::has_expired;
 use crate::ledger::{self, QUEUES, timely};
-use crate::outbox::has_expired;
 use crate::{Gateway, Result, now};
 
 impl Gateway {

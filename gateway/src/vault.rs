@@ -3,7 +3,6 @@
 use base64ct::{Base64, Encoding as _};
 use chacha20poly1305::aead::{Aead as _, Payload};
 use chacha20poly1305::{KeyInit as _, XChaCha20Poly1305};
-use rolchat_webhooks::Error;
 use sha2::{Digest as _, Sha256};
 use zeroize::Zeroizing;
 
@@ -20,9 +19,9 @@ impl Vault {
     /// Gives base64 of the nonce and the ciphertext.
     pub(crate) fn seal(&self, owner: &str, secret: &str) -> Result<String> {
         let mut nonce = [0; 24];
-        getrandom::fill(&mut nonce).map_err(Error::from)?;
+        getrandom::fill(&mut nonce).map_err(Problem::internal)?;
         let payload = Payload { msg: secret.as_bytes(), aad: owner.as_bytes() };
-        let sealed = self.0.encrypt(&nonce.into(), payload).map_err(Problem::invalid)?;
+        let sealed = self.0.encrypt(&nonce.into(), payload).map_err(Problem::internal)?;
         Ok(Base64::encode_string(&[nonce.as_slice(), &sealed].concat()))
     }
 

@@ -116,7 +116,7 @@ impl Ending {
         }
     }
 
-    pub(crate) fn keep_trying(self, engine: Arc<Engine>) {
+    fn keep_trying(self, engine: Arc<Engine>) {
         let (runtime, options) = (engine.runtime, engine.receiver.options());
         // A claim releases itself when its lease ends. Finished work is worth recording for longer.
         let patience = match self {
@@ -124,6 +124,20 @@ impl Ending {
             _ => options.lease_cap.max(options.lease),
         };
         runtime.spawn(Box::pin(async move { drop(self.write_within(&engine, patience).await) }));
+    }
+
+    /// Releases a claim whose admission got no answer. That write may yet land, even after the first
+    /// release, and would then turn away retries for a whole lease.
+    pub(crate) fn disown(claim: Entry, engine: Arc<Engine>) {
+        engine.runtime.spawn(Box::pin(async move {
+            let (release, options) = (Self::Release(claim), engine.receiver.options());
+            for pause in [Duration::ZERO, Duration::from_secs(1)] {
+                engine.runtime.sleep(pause).await;
+                if release.write_within(&engine, options.lease).await.is_err() {
+                    break;
+                }
+            }
+        }));
     }
 
     async fn write_within(&self, engine: &Engine, patience: Duration) -> StoreResult<()> {

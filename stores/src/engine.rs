@@ -86,8 +86,7 @@ impl Engine {
             }
         };
         if let (Err(_), Some(claim)) = (&found, candidate.claim()) {
-            // The write may yet land, and would then turn away retries for a whole lease.
-            Ending::Release(claim.clone()).keep_trying(self.clone());
+            Ending::disown(claim.clone(), self.clone());
         }
         let waited = self.since(start);
         match candidate.judge(found) {

@@ -43,7 +43,7 @@ pub(crate) async fn within<T>(
         Either::Left((result, _)) => result.unwrap_or_else(|_| Err(StoreError::new("it panicked"))),
         Either::Right(_) => Err(StoreError::new(format_args!(
             "it gave no answer in {} ms; check that it is running and can be reached",
-            deadline.as_millis()
+            u64::try_from(deadline.as_millis()).unwrap_or(u64::MAX)
         ))),
     }
 }

@@ -155,3 +155,12 @@ def test_test_signature_reaches_the_caller_alone(gateway, sink):
     )
     gateway.ok("POST", "webhooks/test-signature", {"plugin_id": plugins[2][0][8:]})
     assert [got.path for got in sink.got(2)] == ["/1", "/2"]
+
+
+def test_a_body_that_was_tried_at_test_signature_is_still_published(gateway, sink):
+    (source, secret), _ = gateway.plugin(f"{sink.url}/0"), gateway.plugin(f"{sink.url}/1")
+    body = b'{"id": "evt_1", "type": "a.b"}'
+    for path in ["webhooks/test-signature", f"webhooks/{source}"]:
+        assert gateway.ask("POST", path, body, sign(body, secret=secret))[0] == 200
+    got = sorted((one.path, one.event["type"]) for one in sink.got(2))
+    assert got == [("/0", "webhook.test"), ("/1", "a.b")]

@@ -11,21 +11,21 @@ from .protocol import (
 )
 
 ADDRESS = "203.0.113.9"
-TEXT = {"content-type": "text/plain", "allow": "POST"}
 
 
 def shapes(method, pairs):
     """Each kind of event, with what its response must have besides a status and a body."""
     single, lower = dict(pairs), {name.lower(): value for name, value in pairs}
     lists = {name: [value] for name, value in pairs}
-    many = {"multiValueHeaders": {name: [value] for name, value in TEXT.items()}}
+    text = {"content-type": "text/plain"} | ({"allow": "POST"} if method == "GET" else {})
+    many = {"multiValueHeaders": {name: [value] for name, value in text.items()}}
     rest = {"requestContext": {"identity": {"sourceIp": ADDRESS}}, "httpMethod": method}
     yield "API Gateway, format 1", rest | {"headers": single, "multiValueHeaders": lists}, many
     http = {"requestContext": {"http": {"method": method, "sourceIp": ADDRESS}}, "version": "2.0"}
-    yield "API Gateway, format 2, or a function URL", http | {"headers": lower}, {"headers": TEXT}
+    yield "API Gateway, format 2, or a function URL", http | {"headers": lower}, {"headers": text}
     balancer = {"requestContext": {"elb": {"targetGroupArn": "arn"}}, "httpMethod": method}
     forwarded = {"headers": lower | {"x-forwarded-for": ADDRESS}}
-    yield "a load balancer", balancer | forwarded, {"headers": TEXT}
+    yield "a load balancer", balancer | forwarded, {"headers": text}
     forwarded = {"multiValueHeaders": lists | {"x-forwarded-for": [ADDRESS]}}
     yield "a load balancer with multi-value headers", balancer | forwarded, many
 

@@ -72,6 +72,12 @@ def order_of_checks():
         "a body that something else has read",
         answer(plugin(change={"Content-Length": "99"}) | {"body": ""}, 500, "body_unavailable"),
     )
+    chunked = plugin(change={"Transfer-Encoding": "chunked"})
+    yield case(
+        "a chunked body that something else has read",
+        answer(chunked | {"body": ""}, 500, "body_unavailable") | {"verified": None},
+        handled(chunked),
+    )
     yield case(
         "the size limit is exact, and comes first",
         answer(plugin(BODY + b" ", at=1), 413, "body_too_large", str(len(BODY))),

@@ -2,7 +2,7 @@
 //!
 //! Every call blocks its thread, and none calls back into the host: where a handler must run, the
 //! [`Reply`] is a claim for the host to finish. Configuration arrives as JSON, as
-//! [`rolchat_webhooks_core::Config`] reads it, and replies leave as JSON. `docs/c.md` lists them.
+//! [`rolchat_webhooks_core::Config`] reads it, and so do the rarer replies. `docs/c.md` lists them.
 
 #![expect(clippy::missing_errors_doc, reason = "every call fails with a `Failure`")]
 
@@ -13,7 +13,7 @@ mod verifier;
 
 pub use receiver::{Receiver, Worker};
 pub use reply::{Kind, Reply};
-pub use signer::Signer;
+pub use signer::{Signer, labels};
 pub use verifier::Verifier;
 
 use std::borrow::Cow;
@@ -57,21 +57,16 @@ pub fn generate_secret() -> Result<String> {
     Ok(core::generate_secret()?)
 }
 
-/// An event's data as any parser can take it: not too deep, and with no lone surrogate.
-pub fn readable_data(json: &[u8]) -> Result<Cow<'_, [u8]>> {
-    Ok(Data::new(json)?.well_formed())
+/// Checks that an event's data is not too deep. If it has a lone surrogate, which some parsers
+/// refuse, it gives the data to parse instead.
+pub fn readable_data(json: &[u8]) -> Result<Option<Vec<u8>>> {
+    Ok(match Data::new(json)?.well_formed() {
+        Cow::Borrowed(_) => None,
+        Cow::Owned(mended) => Some(mended),
+    })
 }
 
 #[inline]
 fn time(given: Option<f64>) -> Result<Time> {
     Ok(given.map_or_else(|| Ok(Native.now()), Time::from_seconds)?)
-}
-
-/// Reads a call's arguments.
-fn arguments<'a, T: serde::Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
-    serde_json::from_slice(json).map_err(|error| {
-        let problem = error.to_string();
-        core::Error::invalid("argument", problem.split(" at line ").next().unwrap_or_default())
-            .into()
-    })
 }

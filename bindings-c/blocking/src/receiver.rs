@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use base64ct::{Base64, Encoding as _};
-use rolchat_webhooks_core::{Config, DeadLetter, Rejection};
+use rolchat_webhooks_core::{Config, DeadLetter, Error, Rejection};
 use rolchat_webhooks_stores::native::{Native, block_on};
 use rolchat_webhooks_stores::{self as stores, Engine, Step, StoreSource};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::{Reply, Request, Result, Verifier, arguments, time};
+use crate::{Reply, Request, Result, Verifier, time};
 
 /// Verifies, deduplicates and hands out events.
 pub struct Receiver(Arc<Engine>, Arc<rolchat_webhooks_core::Verifier>);
@@ -65,7 +65,11 @@ impl Receiver {
     /// Serves `{"name": argument}`.
     pub fn call(&self, call: &[u8]) -> Result<Reply> {
         let (engine, rules) = (&self.0, self.0.receiver());
-        Ok(Reply::value(&match arguments(call)? {
+        let call = serde_json::from_slice(call).map_err(|error| {
+            let problem = error.to_string();
+            Error::invalid("argument", problem.split(" at line ").next().unwrap_or_default())
+        })?;
+        Ok(Reply::value(&match call {
             Call::On(kind) => json!(rules.on(&kind)?),
             Call::Http(()) => json!({
                 "maxBodyBytes": rules.options().max_body_bytes,
@@ -89,7 +93,7 @@ impl Receiver {
 
 fn dead_letter(DeadLetter { event, error, failed_at, .. }: DeadLetter) -> serde_json::Value {
     let raw = Base64::encode_string(&event.raw);
-    json!({ "event": event.envelope, "raw": raw, "error": error, "failedAt": failed_at })
+    json!({ "event": event.envelope.fields(), "raw": raw, "error": error, "failedAt": failed_at })
 }
 
 /// Gives claims, and outcomes to log. [`stores::Worker`] documents each call.

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use bytes::Bytes;
-use rolchat_webhooks_core::{Code, Error, Level, Outcome, Rejection};
+use rolchat_webhooks_core::{Code, Envelope, Error, Level, Outcome};
 use rolchat_webhooks_stores::{Claim, Step, lock, native};
 use serde::Serialize;
 
@@ -13,8 +13,10 @@ use crate::Result;
 pub struct Reply {
     /// What it is.
     pub kind: Kind,
-    /// Its contents.
+    /// A value's or an outcome's contents.
     pub json: String,
+    /// A claim's event.
+    pub envelope: Option<Envelope>,
     claim: Mutex<Option<Box<Claim>>>,
 }
 
@@ -57,7 +59,12 @@ impl Reply {
 
     fn new(kind: Kind, value: &impl Serialize) -> Self {
         // It could fail only for a map whose keys are not text.
-        Self { kind, json: serde_json::to_string(value).unwrap_or_default(), claim: None.into() }
+        Self {
+            kind,
+            json: serde_json::to_string(value).unwrap_or_default(),
+            envelope: None,
+            claim: None.into(),
+        }
     }
 }
 
@@ -68,22 +75,18 @@ impl From<Outcome> for Reply {
     }
 }
 
-impl From<Rejection> for Reply {
-    fn from(rejection: Rejection) -> Self {
-        Outcome::from(rejection).into()
-    }
-}
-
 impl From<Step> for Reply {
     fn from(step: Step) -> Self {
         match step {
             Step::Answer(outcome) => outcome.into(),
             // A receiver here refuses to have a provider as its scheme.
             Step::Batch(batch) => batch.outcome().into(),
-            Step::Handle(claim) => {
-                let reply = Self::new(Kind::Claim(claim.handler), &claim.envelope);
-                Self { claim: Some(Box::new(claim)).into(), ..reply }
-            }
+            Step::Handle(claim) => Self {
+                kind: Kind::Claim(claim.handler),
+                json: String::new(),
+                envelope: Some(claim.envelope.clone()),
+                claim: Some(Box::new(claim)).into(),
+            },
         }
     }
 }

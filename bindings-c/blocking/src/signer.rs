@@ -1,21 +1,16 @@
 //! Signing.
 
-use std::collections::BTreeMap;
-
 use rolchat_webhooks_core::{self as core, Config, Labels};
-use serde::Deserialize;
 
-use crate::{Reply, Result, arguments, time};
+use crate::{Result, time};
 
 /// Makes the headers for one request.
 pub struct Signer(core::Signer);
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Chosen {
-    id: Option<String>,
-    attempt: Option<u32>,
-    now: Option<f64>,
+/// Labels as a host gives them. An attempt that is out of range becomes 0, which the core refuses.
+#[must_use]
+pub fn labels(id: Option<&str>, attempt: Option<i64>) -> Labels<'_> {
+    Labels { id, attempt: attempt.map(|number| number.try_into().unwrap_or(0)) }
 }
 
 impl Signer {
@@ -25,10 +20,13 @@ impl Signer {
         Ok(Self(core::Signer::new(secrets, options.scheme)?))
     }
 
-    /// Gives the headers as an object. `labels` is `{"id", "attempt", "now"}`, each optional.
-    pub fn sign(&self, body: &[u8], labels: &[u8]) -> Result<Reply> {
-        let Chosen { id, attempt, now } = arguments(labels)?;
-        let headers = self.0.sign(body, Labels { id: id.as_deref(), attempt }, time(now)?)?;
-        Ok(Reply::value(&BTreeMap::from_iter(headers)))
+    /// Gives the headers.
+    pub fn sign(
+        &self,
+        body: &[u8],
+        labels: Labels<'_>,
+        now: Option<f64>,
+    ) -> Result<Vec<(&'static str, String)>> {
+        Ok(self.0.sign(body, labels, time(now)?)?)
     }
 }

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use rolchat_webhooks_core::{self as core, Config, Rejection};
+use rolchat_webhooks_core::{self as core, Config, Envelope, Rejection};
 
 use crate::{Reply, Request, Result, time};
+
+type Checked<T> = std::result::Result<T, Rejection>;
 
 /// Checks freshness and the signature.
 pub struct Verifier(pub(crate) Arc<core::Verifier>);
@@ -16,22 +18,17 @@ impl Verifier {
         Ok(Self(core::Verifier::new(secrets, &options)?.into()))
     }
 
-    /// Gives the timestamp alone for a genuine request, since making a reply would take as long as
-    /// checking it.
+    /// Gives the timestamp of a genuine request.
     #[inline]
-    pub fn verify(&self, request: Request<'_>) -> Result<std::result::Result<u64, Reply>> {
+    pub fn verify(&self, request: Request<'_>) -> Result<Checked<u64>> {
         let (body, now) = (request.body.ok_or(Rejection::BodyUnavailable), time(request.now)?);
         let verified = body.and_then(|body| self.0.verify(body, request.headers, now));
-        Ok(verified.map(|delivery| delivery.timestamp()).map_err(Reply::from))
+        Ok(verified.map(|delivery| delivery.timestamp()))
     }
 
     /// Reads the envelope of a request that [`Self::verify`] has passed. It checks no signature.
-    #[must_use]
-    pub fn danger_read_event(&self, request: Request<'_>) -> Reply {
-        self.0
-            .danger_assume_verified(request.body.unwrap_or_default(), request.headers)
-            .and_then(|delivery| Ok(Reply::value(&delivery.event()?.envelope)))
-            .unwrap_or_else(Reply::from)
+    pub fn danger_read_event(&self, request: &Request<'_>) -> Checked<Envelope> {
+        self.0.danger_read_envelope(request.body.unwrap_or_default(), &request.headers)
     }
 
     /// The names of the only headers that [`Self::verify`] reads. The third may be absent.

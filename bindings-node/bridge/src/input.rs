@@ -23,9 +23,19 @@ pub(crate) fn request(packed: &str) -> (Source<'_>, Headers) {
     (source, headers)
 }
 
+/// The values of the only headers that a call reads.
+#[inline]
+pub(crate) fn chosen(names: [Header; 3], values: [&str; 3]) -> Headers {
+    let mut headers = Headers::default();
+    for (header, values) in names.into_iter().zip(values) {
+        add(&mut headers, header, values);
+    }
+    headers
+}
+
 /// Adds a slot's values, which have a line each.
 #[inline]
-pub(crate) fn add(headers: &mut Headers, header: Header, values: &str) {
+fn add(headers: &mut Headers, header: Header, values: &str) {
     if memchr::memchr(b'\n', values.as_bytes()).is_some() {
         values.lines().for_each(|value| headers.add(header, value));
     } else {

@@ -1,8 +1,9 @@
 //! What the Node addon and the WebAssembly module share, so that each only forwards calls.
 //! `bindings-node/ts/core.ts` describes the same calls from JavaScript's side.
 //!
-//! Configuration and rare requests arrive as JSON text, and replies leave through serde.
+//! Configuration and rare requests arrive as JSON text, and most replies leave as JSON text too.
 
+mod data;
 mod input;
 mod provider;
 mod receiver;
@@ -12,6 +13,7 @@ mod signer;
 mod store;
 mod verifier;
 
+pub use data::data_text;
 pub use input::header_slot;
 pub use provider::Provider;
 pub use receiver::Receiver;
@@ -21,7 +23,7 @@ pub use signer::{Signer, sample_event};
 pub use store::{OwnStore, check_store};
 pub use verifier::Verifier;
 
-use rolchat_webhooks_core::{self as core, Data};
+use rolchat_webhooks_core as core;
 
 /// An error for JavaScript to throw.
 ///
@@ -43,14 +45,4 @@ pub type Result<T> = std::result::Result<T, Failure>;
 /// If the runtime gives no random bytes.
 pub fn generate_secret() -> Result<String> {
     Ok(core::generate_secret()?)
-}
-
-/// Checks an event's data, and lists the start and end of each integer that needs a `BigInt`.
-///
-/// # Errors
-/// If it is nested too deeply.
-pub fn big_integers(json: &[u8]) -> Result<Vec<u32>> {
-    let ends =
-        Data::new(json)?.unsafe_integers().into_iter().flat_map(|span| [span.start, span.end]);
-    ends.map(|end| Ok(end.try_into()?)).collect()
 }

@@ -29,9 +29,7 @@ impl Provider {
         let ((source, headers), now) = (input::request(request), input::time(now)?);
         let body = body.ok_or(Rejection::BodyUnavailable);
         Ok(match body.and_then(|body| self.0.verify(body, &headers, source, now)) {
-            Ok(verified) => {
-                verified.challenge().map_or(Reply::Nothing, |text| Reply::Text(text.into()))
-            }
+            Ok(verified) => verified.challenge().map_or(Reply::Nothing, |text| Reply::of(&text)),
             Err(rejection) => rejection.into(),
         })
     }
@@ -43,10 +41,7 @@ impl Provider {
     pub fn normalize(&self, body: &[u8], request: &str, now: f64) -> Result<Reply> {
         let verified =
             self.0.danger_assume_verified(body, input::request(request).0, input::time(now)?);
-        let pairs = |events: Vec<core::Event<_>>| {
-            events.into_iter().map(|it| (it.envelope, it.raw)).collect()
-        };
-        Ok(verified.normalize().map(pairs).map_or_else(Reply::from, Reply::Events))
+        Ok(verified.normalize().map_or_else(Reply::from, Reply::from))
     }
 
     /// # Errors

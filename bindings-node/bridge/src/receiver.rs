@@ -5,11 +5,12 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::FutureExt as _;
 use futures_util::future::BoxFuture;
-use rolchat_webhooks_core::{Config, Receiver as Rules};
+use rolchat_webhooks_core::{Config, HostMac, Receiver as Rules, Screened};
 use rolchat_webhooks_stores::{Batch, Claim, Engine, Runtime, Step, Worker, lock};
 use serde::Deserialize;
 use slab::Slab;
 
+use crate::reply::Shape;
 use crate::{OwnStore, Reply, Result, input, store};
 
 /// A reply that may have to wait for the store.
@@ -75,14 +76,36 @@ impl Receiver {
         let (source, headers) = input::request(request);
         let screened =
             input::time(now).map(|now| self.engine.receiver().screen(body, headers, source, now));
-        Box::pin(async move { Ok(self.reply(self.engine.clone().admit(screened?).await)) })
+        Box::pin(async move { self.admit(screened?).await })
+    }
+
+    /// As [`Self::receive`], with the host computing the MAC.
+    ///
+    /// # Errors
+    /// If `now` is not a time.
+    pub async fn receive_with(
+        &self,
+        body: Vec<u8>,
+        request: &str,
+        now: f64,
+        host: &dyn HostMac,
+    ) -> Result<Reply> {
+        let ((source, headers), now) = (input::request(request), input::time(now)?);
+        let screened = self.engine.receiver().screen_with(&body, headers, source, now, host).await;
+        drop(body);
+        self.admit(screened).await
+    }
+
+    /// Stops every worker, for when JavaScript can take no more events.
+    pub fn stop_workers(&self) {
+        lock(&self.workers).drain().for_each(|worker| worker.stop());
     }
 
     /// # Errors
     /// If `now` is not a time.
     pub fn explain(&self, body: Option<&[u8]>, headers: &str, now: f64) -> Result<Reply> {
         let (headers, now) = (input::request(headers).1, input::time(now)?);
-        Ok(Reply::Explanation(self.engine.receiver().explain(body, &headers, now)))
+        Ok(Reply::of(&self.engine.receiver().explain(body, &headers, now)))
     }
 
     /// Stops the memory store's clock at this time.
@@ -105,6 +128,10 @@ impl Receiver {
         async move { self.serve(request?).await }.boxed()
     }
 
+    fn admit(&self, screened: Screened) -> BoxFuture<'_, Result<Reply>> {
+        Box::pin(async { Ok(self.reply(self.engine.clone().admit(screened).await)) })
+    }
+
     async fn serve(&self, request: Request) -> Result<Reply> {
         let engine = &self.engine;
         let worker = |number| lock(&self.workers).get(number).cloned().ok_or("no such worker");
@@ -112,11 +139,8 @@ impl Receiver {
         Ok(match request {
             Request::Start(concurrency) => {
                 let worker = Arc::new(Worker::new(engine.clone(), concurrency)?);
-                Reply::Worker {
-                    concurrency: worker.concurrency(),
-                    patience: worker.patience().as_secs_f64(),
-                    worker: lock(&self.workers).insert(worker),
-                }
+                let terms = (worker.concurrency(), worker.patience().as_secs_f64());
+                Reply::of(&(lock(&self.workers).insert(worker), terms.0, terms.1))
             }
             Request::Next(number) => step(worker(number)?.next().await),
             Request::Due(number) => step(worker(number)?.due().await?),
@@ -133,7 +157,7 @@ impl Receiver {
                 Some(reply) => reply.await?,
                 None => Reply::Nothing,
             },
-            Request::Health(()) => Reply::Health(engine.health().await),
+            Request::Health(()) => Reply::of(&engine.health().await),
             Request::DeadLetters(limit, after) => {
                 engine.dead_letters(limit, after.as_deref()).await?.into()
             }
@@ -149,18 +173,24 @@ impl Receiver {
                 return Ok(self.reply(step));
             }
             lock(&self.batches).try_remove(number);
-            Ok(Reply::Last { last: batch.outcome() })
+            Ok(Reply::of(&Shape::Last { last: &batch.outcome() }))
         })
     }
 
     fn reply(&self, step: Step) -> Reply {
         match step {
             Step::Answer(outcome) => outcome.into(),
-            Step::Batch(batch) => Reply::Batch { batch: lock(&self.batches).insert(batch.into()) },
-            Step::Handle(mut claim) => {
-                let (handler, envelope, raw) =
-                    (claim.handler, claim.envelope.clone(), claim.raw.take());
-                Reply::Claim { claim: lock(&self.claims).insert(claim), handler, envelope, raw }
+            Step::Batch(batch) => {
+                Reply::of(&Shape::Batch { batch: lock(&self.batches).insert(batch.into()) })
+            }
+            Step::Handle(mut held) => {
+                let (mut claims, raw) = (lock(&self.claims), held.raw.take());
+                let (claim, envelope) = (claims.vacant_key(), held.envelope.fields());
+                let shape = Shape::Claim { claim, handler: held.handler, envelope };
+                let reply =
+                    raw.map_or_else(|| Reply::of(&shape), |raw| Reply::carrying(&shape, raw));
+                claims.insert(held);
+                reply
             }
         }
     }

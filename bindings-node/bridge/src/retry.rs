@@ -12,9 +12,9 @@ pub fn retry_policy(scheme: &str, attempt: Option<u32>, result: &str) -> Result<
     let policy = RetryPolicy::new(scheme.parse()?)?;
     let sizes = (RetryPolicy::MAX_BODY_BYTES, RetryPolicy::MAX_INBOUND_BYTES);
     Ok(match attempt {
-        Some(attempt) => Reply::Decision(policy.decide(attempt, result.parse()?)?.fields()),
+        Some(attempt) => Reply::of(&policy.decide(attempt, result.parse()?)?.fields()),
         None => {
-            Reply::Limits(policy.timeout().as_secs_f64(), policy.max_attempts(), sizes.0, sizes.1)
+            Reply::of(&(policy.timeout().as_secs_f64(), policy.max_attempts(), sizes.0, sizes.1))
         }
     })
 }

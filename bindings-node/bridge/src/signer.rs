@@ -1,18 +1,20 @@
 //! Signing, for real and for tests.
 
-use rolchat_webhooks_core::{self as core, Form, Labels, Rehearsal};
-use serde::Deserialize;
+use rolchat_webhooks_core::{self as core, Labels, Rehearsal};
+use serde::{Serialize, Serializer};
 
 use crate::{Reply, Result, input};
 
 /// Makes the headers for one request.
 pub struct Signer(core::Signer);
 
-#[derive(Deserialize)]
-struct Chosen {
-    id: Option<String>,
-    attempt: Option<u32>,
-    form: Option<Form>,
+/// Headers, written as an object.
+struct Named(Vec<(&'static str, String)>);
+
+impl Serialize for Named {
+    fn serialize<S: Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
+        to.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
 }
 
 impl Signer {
@@ -23,16 +25,27 @@ impl Signer {
         Ok(Self(core::Signer::new(secrets, options.scheme)?))
     }
 
-    /// Gives the headers, or with a `form` among the labels, a whole request for a test.
+    /// Gives the headers.
     ///
     /// # Errors
     /// If the body or a label cannot be used.
-    pub fn sign(&self, body: &[u8], labels: &str, now: f64) -> Result<Reply> {
-        let Chosen { id, attempt, form } = serde_json::from_str(labels)?;
-        let (labels, now) = (Labels { id: id.as_deref(), attempt }, input::time(now)?);
-        let Some(form) = form else { return Ok(Reply::Headers(self.0.sign(body, labels, now)?)) };
-        let Rehearsal { id, body, headers, .. } = self.0.rehearse(form, body, labels, now)?;
-        Ok(Reply::Rehearsal { id, body: body.into(), headers })
+    pub fn sign(&self, body: &[u8], labels: Labels<'_>, now: f64) -> Result<Reply> {
+        Ok(Reply::of(&Named(self.0.sign(body, labels, input::time(now)?)?)))
+    }
+
+    /// Gives a whole request for a test, in the form that this JSON string names.
+    ///
+    /// # Errors
+    /// As [`Self::sign`].
+    pub fn rehearse(&self, form: &str, body: &[u8], labels: Labels<'_>, now: f64) -> Result<Reply> {
+        #[derive(Serialize)]
+        struct Made {
+            id: String,
+            headers: Named,
+        }
+        let Rehearsal { id, body, headers, .. } =
+            self.0.rehearse(serde_json::from_str(form)?, body, labels, input::time(now)?)?;
+        Ok(Reply::carrying(&Made { id, headers: Named(headers) }, body.into()))
     }
 }
 

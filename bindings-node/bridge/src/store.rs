@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::{Reply, Result};
 
 /// Sends `[method, argument]` as JSON to a store, and gives back `{"Ok": …}` or `{"Err": "…"}`.
-/// It gives `None` if JavaScript is gone.
+/// It gives `None` if no answer can come: JavaScript is gone, or has collected the store's promise.
 pub struct OwnStore(pub Box<dyn Fn(String) -> BoxFuture<'static, Option<String>> + Send + Sync>);
 
 /// Runs the conformance suite.
@@ -39,8 +39,8 @@ impl OwnStore {
         argument: impl Serialize,
     ) -> StoreResult<T> {
         let request = serde_json::to_string(&(method, argument)).map_err(StoreError::new)?;
-        let reply =
-            self.0(request).await.ok_or_else(|| StoreError::new("JavaScript has stopped"))?;
+        // That is silence like any other, which the caller's deadline ends.
+        let Some(reply) = self.0(request).await else { return std::future::pending().await };
         serde_json::from_str::<std::result::Result<T, String>>(&reply)
             .map_err(|error| {
                 StoreError::new(format_args!("its {method} gave the wrong type: {error}"))

@@ -1,6 +1,6 @@
 //! Freshness and signature.
 
-use rolchat_webhooks_core::{self as core, Headers, Rejection};
+use rolchat_webhooks_core::{self as core, Rejection};
 
 use crate::{Reply, Result, input};
 
@@ -21,10 +21,14 @@ impl Verifier {
         self.0.max_body_bytes().try_into().unwrap_or(u32::MAX)
     }
 
-    /// The slots of the headers that [`Self::verify`] takes.
+    /// The slots of the headers that [`Self::verify`] takes, and then those of [`Self::envelope`].
     #[must_use]
     pub fn slots(&self) -> Vec<u32> {
-        self.0.headers_read().map(|header| header as u32).into()
+        [self.0.headers_read(), self.0.labels_read()]
+            .as_flattened()
+            .iter()
+            .map(|header| *header as u32)
+            .collect()
     }
 
     /// Gives the timestamp alone for a genuine request, since making an object would take as long
@@ -34,10 +38,7 @@ impl Verifier {
     /// If `now` is not a time.
     #[inline]
     pub fn verify(&self, body: Option<&[u8]>, values: [&str; 3], now: f64) -> Result<Reply> {
-        let mut headers = Headers::default();
-        for (header, values) in self.0.headers_read().into_iter().zip(values) {
-            input::add(&mut headers, header, values);
-        }
+        let headers = input::chosen(self.0.headers_read(), values);
         let (body, now) = (body.ok_or(Rejection::BodyUnavailable), input::time(now)?);
         let verified = body.and_then(|body| self.0.verify(body, headers, now));
         #[expect(clippy::cast_precision_loss, reason = "a fresh timestamp is far below 2^53")]
@@ -46,17 +47,16 @@ impl Verifier {
 
     /// Reads the envelope of a request that [`Self::verify`] has passed.
     #[must_use]
-    pub fn envelope(&self, body: &[u8], headers: &str) -> Reply {
-        let delivery = self.0.danger_assume_verified(body, input::request(headers).1);
-        delivery
-            .and_then(|delivery| Ok(delivery.event()?.envelope))
-            .map_or_else(Reply::from, Reply::Envelope)
+    pub fn envelope(&self, body: &[u8], values: [&str; 3]) -> Reply {
+        self.0
+            .danger_read_envelope(body, &input::chosen(self.0.labels_read(), values))
+            .map_or_else(Reply::from, |envelope| Reply::of(&envelope.fields()))
     }
 
     /// # Errors
     /// If `now` is not a time.
     pub fn explain(&self, body: Option<&[u8]>, headers: &str, now: f64) -> Result<Reply> {
-        Ok(Reply::Explanation(self.0.explain(body, &input::request(headers).1, input::time(now)?)))
+        Ok(Reply::of(&self.0.explain(body, &input::request(headers).1, input::time(now)?)))
     }
 
     /// # Errors

@@ -7,8 +7,7 @@ module RolChat
       attr_reader :id, :type, :occurred_at, :timestamp, :attempt, :raw
 
       def initialize(envelope, raw)
-        @id, @type, @occurred_at, @timestamp, @attempt, @span =
-          envelope.values_at("id", "type", "occurredAt", "timestamp", "attempt", "dataSpan")
+        @id, @type, @occurred_at, @timestamp, @attempt, @start, @end = envelope
         @raw = raw.freeze
       end
 
@@ -16,7 +15,8 @@ module RolChat
       def data
         return @data if defined?(@data)
 
-        @data = @span && JSON.parse(Native.readable_data(raw.byteslice(@span[0]...@span[1])), max_nesting: false)
+        # The core's limit on nesting is the parser's own default.
+        @data = @end.zero? ? nil : JSON.parse(Native.readable_data(raw.byteslice(@start, @end - @start)))
       end
 
       def inspect = "#<#{self.class} id=#{id.inspect} type=#{type.inspect}>"

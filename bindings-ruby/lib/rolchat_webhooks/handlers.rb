@@ -35,7 +35,7 @@ module RolChat
       def handle(claim, body)
         failure = Error.new("the handler was left by a throw, a kill or an exit")
         begin
-          failure = attempt(@by_number[claim.handler], Event.new(Wire.value(claim), claim.take_raw || body))
+          failure = attempt(@by_number[claim.handler], Event.new(claim.envelope, claim.take_raw || body))
         ensure
           outcome = report(claim.finish(failure && "#{failure.class}: #{failure.message}"), failure)
         end
@@ -71,6 +71,8 @@ module RolChat
         return $stderr.write("#{message}\n") unless @logger
 
         level == "error" ? @logger.error(message) : @logger.warn(message)
+      rescue StandardError
+        nil # A logger's failure must not change the answer.
       end
     end
   end

@@ -5,19 +5,12 @@ module RolChat
     # The part of a receiver that makes it a Rack app. It needs no gem.
     module RackApp
       def call(env)
-        source = [env["REQUEST_METHOD"], env["REMOTE_ADDR"], true]
-        outcome = receive(body_of(env), env, source, nil)
+        outcome = receive(read(env["rack.input"]), env, [env["REQUEST_METHOD"], env["REMOTE_ADDR"], true], nil)
         headers = outcome.headers.merge("content-length" => outcome.body.bytesize.to_s)
         [outcome.status, headers, env["REQUEST_METHOD"] == "HEAD" ? [] : [outcome.body]]
       end
 
       private
-
-      # A chunked body that middleware has read leaves no Content-Length for the core to miss.
-      def body_of(env)
-        body = read(env["rack.input"])
-        body unless body&.empty? && env.key?("HTTP_TRANSFER_ENCODING")
-      end
 
       # Reads to the end, or to just past the limit. Middleware may have read it before.
       def read(input)

@@ -29,7 +29,9 @@ module RolChat
 
       # Takes a request's raw body and headers, and says how to answer. A bad request never raises.
       def handle(body, headers, method: nil, peer: nil, now: nil)
-        receive(body, headers, [method&.to_s, peer&.to_s, false], now&.to_f)
+        # No header's value can be a stream, so a sender cannot pass headers off as Rack's environment.
+        is_cgi = headers.is_a?(Hash) && headers["rack.input"].respond_to?(:read)
+        receive(body, headers, [method&.to_s, peer&.to_s, is_cgi], now&.to_f)
       end
 
       # The largest body that is accepted.

@@ -10,7 +10,7 @@ module RolChat
 
       # Send exactly the bytes that you signed, and sign again for each retry, with the same `id`.
       def sign(body, id: nil, attempt: nil, now: nil)
-        Wire.value(@native.sign(body, JSON.generate({ id:, attempt:, now: now&.to_f })))
+        @native.sign(body, [id&.to_s, attempt, now&.to_f])
       end
     end
   end

@@ -29,7 +29,7 @@ module RolChat
       def verify(body, headers, now: nil)
         body = Wire.snapshot(body)
         timestamp = @verifier.verify(body, headers, now&.to_f)
-        raise Wire.rejection(timestamp) unless timestamp.is_a?(Integer)
+        raise VerificationError.new(*timestamp) unless timestamp.is_a?(Integer)
 
         Delivery.new(@verifier, body, headers, timestamp)
       end
@@ -48,8 +48,8 @@ module RolChat
 
       # Reads the envelope. Raises VerificationError if the body is no event.
       def event
-        reply = @verifier.danger_read_event(raw, @headers)
-        reply.outcome? ? raise(Wire.rejection(reply)) : Event.new(Wire.value(reply), raw)
+        fields = @verifier.danger_read_event(raw, @headers)
+        fields.first.is_a?(Integer) ? raise(VerificationError.new(*fields)) : Event.new(fields, raw)
       end
 
       def inspect = "#<#{self.class} timestamp=#{timestamp}>"

@@ -36,8 +36,6 @@ module RolChat
 
       def camel_case(name) = name.to_s.gsub(/_./) { |gap| gap[1].upcase }
 
-      def rejection(reply) = VerificationError.new(*value(reply).values_at("status", "code", "hint"))
-
       # Keeps what was verified from changing afterwards. It shares the string's buffer.
       def snapshot(body) = body.is_a?(String) ? body.b.freeze : nil
     end

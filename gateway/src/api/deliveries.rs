@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 use super::Shared;
 use super::input::{self, Owner, Page};
 use super::plugins::checked_url;
-use crate::outbox::{DeadLetter, Parcel, Record};
+use crate::dead_letters::DeadLetter;
+use crate::outbox::{Parcel, Record};
 use crate::{Gateway, Problem, Result, ledger, now};
 
 pub(super) type Accepted = Result<(StatusCode, Json<Value>)>;

@@ -5,29 +5,20 @@ use std::collections::{BTreeMap, HashMap};
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use axum::body::Body;
 use axum::extract::{ConnectInfo, Path, Request, State};
-use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, any};
 use bytes::Bytes;
 use futures_util::future::try_join_all;
 use rolchat_webhooks::store::{Store, StoreSource};
-use rolchat_webhooks::{Event, Options, Receiver, Rejection, RetryPolicy, Secret, Verifier};
-use rolchat_webhooks_core::{event_body, new_id};
-use serde::Deserialize;
+use rolchat_webhooks::{Event, Options, Receiver, RetryPolicy, Secret};
 use serde_json::value::RawValue;
 
-use super::deliveries::accepted;
-use super::{Shared, input, is_admin};
+use super::{Shared, input};
 use crate::outbox::Parcel;
 use crate::plugin::{AUTOMATION, Opened};
-use crate::{Gateway, Problem, Result, ledger, now};
+use crate::{Gateway, Problem, Result, ledger};
 
-/// The caller of test-signature is found by trying each plugin's secrets, so its body must be small.
-const MAX_TEST_BYTES: usize = 4096;
-
-type Peer = ConnectInfo<SocketAddr>;
+pub(super) type Peer = ConnectInfo<SocketAddr>;
 
 pub(super) fn adapters(gateway: &Arc<Gateway>) -> Result<MethodRouter<Arc<Gateway>>> {
     let mut providers = HashMap::new();
@@ -64,61 +55,11 @@ pub(super) fn adapters(gateway: &Arc<Gateway>) -> Result<MethodRouter<Arc<Gatewa
     ))
 }
 
-/// The caller is the plugin whose secret has signed, or the one that an admin names.
-pub(super) async fn test_signature(
-    State(gateway): Shared,
-    ConnectInfo(peer): Peer,
-    request: Request,
-) -> Result<Response> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Named {
-        plugin_id: String,
-    }
-    let (head, body) = request.into_parts();
-    if is_admin(&gateway, &head.headers) {
-        let Named { plugin_id } = input::json(body).await?;
-        let plugin = gateway.registry.find(&plugin_id).await?.filter(|_| plugin_id != AUTOMATION);
-        let id = gateway
-            .send_test(&plugin.ok_or_else(|| Problem::not_found("plugin"))?.plugin.id)
-            .await?;
-        return Ok(accepted(&id).into_response());
-    }
-    let body = axum::body::to_bytes(body, MAX_TEST_BYTES)
-        .await
-        .map_err(|_| Problem::too_large(MAX_TEST_BYTES))?;
-    let mut rejection = Rejection::WrongSignature;
-    for plugin in gateway.registry.list().await.map_err(Problem::discreetly)? {
-        let opened = plugin.open(&gateway.registry.vault)?;
-        match Verifier::new(opened.secrets.clone())?.verify(&body, &head.headers) {
-            Ok(_) => {
-                let id = opened.plugin.id.clone();
-                let send = move |gateway: Arc<Gateway>, _| {
-                    let id = id.clone();
-                    async move { gateway.send_test(&id).await.map(drop) }
-                };
-                let request = Request::from_parts(head, Body::from(body));
-                let response =
-                    gateway.signed_by(&opened, send)?.respond(request, Some(peer.ip())).await;
-                // An address that is not allowed must not learn that its secret is right.
-                if response.status() != StatusCode::FORBIDDEN {
-                    return Ok(response.into_response());
-                }
-                rejection = Rejection::WrongSignature;
-                break;
-            }
-            Err(why) => rejection = why,
-        }
-    }
-    let status = StatusCode::from_u16(rejection.status()).map_err(Problem::invalid)?;
-    Ok((status, rejection.code().as_str()).into_response())
-}
-
 impl Gateway {
     /// Its events get its id before their own, so that none can pass for another source's.
     async fn for_plugin(self: &Arc<Self>, id: &str) -> Result<Receiver> {
         let (opened, id) = (self.registry.get(id).await?, id.to_owned());
-        self.signed_by(&opened, move |gateway: Arc<Self>, event: Event| {
+        self.signed_by(&opened, &opened.plugin.id, move |gateway: Arc<Self>, event: Event| {
             let source = id.clone();
             async move {
                 let id = format!("{source}:{}", event.id);
@@ -129,16 +70,17 @@ impl Gateway {
         })
     }
 
-    fn signed_by<Run: Future<Output = Result<()>> + Send + 'static>(
+    pub(super) fn signed_by<Run: Future<Output = Result<()>> + Send + 'static>(
         self: &Arc<Self>,
         opened: &Opened,
+        name: &str,
         handler: impl Fn(Arc<Self>, Event) -> Run + Send + Sync + 'static,
     ) -> Result<Receiver> {
         let options = Options {
             allowed_source_ips: opened.plugin.settings.allowed_source_ips.clone(),
             ..Options::default()
         };
-        self.receiver(opened.secrets.clone(), &opened.plugin.id, options, handler)
+        self.receiver(opened.secrets.clone(), name, options, handler)
     }
 
     fn receiver<Run: Future<Output = Result<()>> + Send + 'static>(
@@ -183,21 +125,6 @@ impl Gateway {
             try_join_all(writes).await?;
         }
         Ok(())
-    }
-
-    /// It is sent whatever types the plugin takes.
-    async fn send_test(self: &Arc<Self>, plugin: &str) -> Result<String> {
-        let (id, kind) = (new_id("evt", now())?, "webhook.test");
-        let data = RawValue::from_string(r#"{"test":true}"#.into()).map_err(Problem::invalid)?;
-        let body = event_body(&id, kind, &data, now());
-        self.accept(
-            &ledger::queue(plugin, ""),
-            Parcel::new(&id, kind, None)?,
-            body.as_bytes(),
-            false,
-        )
-        .await?;
-        Ok(id)
     }
 }
 

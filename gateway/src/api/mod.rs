@@ -5,6 +5,7 @@ mod inbound;
 mod input;
 mod plugins;
 mod secrets;
+mod test_signature;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -53,7 +54,7 @@ pub(crate) fn router(gateway: &Arc<Gateway>) -> Result<Router> {
         .route("/metrics", get(metrics))
         .route_layer(middleware::from_fn_with_state(gateway.clone(), admins_only));
     let public = Router::new()
-        .route("/api/v1/webhooks/test-signature", post(inbound::test_signature))
+        .route("/api/v1/webhooks/test-signature", post(test_signature::test_signature))
         .route("/api/v1/webhooks/{category}/{adapter}", inbound::adapters(gateway)?)
         .route("/healthz", get(health))
         .route("/openapi.json", file("application/json", include_str!("../../openapi.json")))

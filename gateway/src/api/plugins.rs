@@ -22,7 +22,7 @@ pub(super) async fn create(
 ) -> Result<(StatusCode, Json<Value>)> {
     let (plugin, secret) =
         gateway.registry.create(checked(&gateway, input::json(body).await?)?).await?;
-    gateway.ledger.audit("plugin.created", &plugin.id).await?;
+    gateway.ledger.audit("plugin.created", &plugin.id).await;
     Ok((StatusCode::CREATED, Json(json!({ "id": plugin.id, "secret": secret }))))
 }
 
@@ -51,14 +51,14 @@ pub(super) async fn change(
         Ok(plugin.view(now().seconds()))
     });
     let view = changing.await?;
-    gateway.ledger.audit("plugin.changed", &owner.plugin.id).await?;
+    gateway.ledger.audit("plugin.changed", &owner.plugin.id).await;
     Ok(Json(view))
 }
 
 /// Its deliveries are dropped as they come due, and its dead letters by the next sweep.
 pub(super) async fn delete(State(gateway): Shared, Owner(owner, _): Owner) -> Result<StatusCode> {
     gateway.registry.delete(&owner.plugin.id).await?;
-    gateway.ledger.audit("plugin.deleted", &owner.plugin.id).await?;
+    gateway.ledger.audit("plugin.deleted", &owner.plugin.id).await;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -1,15 +1,14 @@
 //! Rotating and revoking, and the audit log.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::extract::State;
 use serde_json::{Value, json};
+use tokio_util::task::TaskTracker;
 
 use super::Shared;
 use super::input::{Owner, Page};
 use crate::ledger::AUDIT;
-use crate::{Gateway, Problem, Result, now};
+use crate::{Problem, Result, now};
 
 /// Automation's alone can be shown again.
 pub(super) async fn show(State(gateway): Shared, Owner(owner, _): Owner) -> Result<Json<Value>> {
@@ -17,26 +16,36 @@ pub(super) async fn show(State(gateway): Shared, Owner(owner, _): Owner) -> Resu
 }
 
 pub(super) async fn rotate(State(gateway): Shared, Owner(owner, _): Owner) -> Result<Json<Value>> {
-    let (id, vault) = (&owner.plugin.id, &gateway.registry.vault);
-    let secret =
-        gateway.registry.change(id, |plugin| plugin.rotate(vault, now().seconds())).await?;
-    gateway.ledger.audit("secret.rotated", id).await?;
-    Ok(Json(json!({ "secret": secret })))
+    let (id, tasks) = (owner.plugin.id.clone(), gateway.tasks.clone());
+    to_its_end(&tasks, async move {
+        let vault = &gateway.registry.vault;
+        let secret =
+            gateway.registry.change(&id, |plugin| plugin.rotate(vault, now().seconds())).await?;
+        gateway.ledger.audit("secret.rotated", &id).await;
+        Ok(secret)
+    })
+    .await
 }
 
 pub(super) async fn revoke(State(gateway): Shared, Owner(owner, _): Owner) -> Result<Json<Value>> {
-    // In a task, so that a client that hangs up cannot keep it out of the audit log.
-    let revoking = gateway.tasks.spawn(revoke_and_tell(gateway.clone(), owner.plugin.id.clone()));
-    Ok(Json(json!({ "secret": revoking.await.map_err(Problem::invalid)?? })))
+    let (id, tasks) = (owner.plugin.id.clone(), gateway.tasks.clone());
+    to_its_end(&tasks, async move {
+        let vault = &gateway.registry.vault;
+        let secret =
+            gateway.registry.change(&id, |plugin| plugin.revoke(vault, now().seconds())).await?;
+        gateway.ledger.audit("secret.revoked", &id).await;
+        gateway.tasks.spawn(gateway.clone().mail_admins(id));
+        Ok(secret)
+    })
+    .await
 }
 
-async fn revoke_and_tell(gateway: Arc<Gateway>, id: String) -> Result<String> {
-    let vault = &gateway.registry.vault;
-    let secret =
-        gateway.registry.change(&id, |plugin| plugin.revoke(vault, now().seconds())).await?;
-    let audited = gateway.ledger.audit("secret.revoked", &id).await;
-    gateway.tasks.spawn(gateway.clone().mail_admins(id));
-    audited.map(|()| secret)
+/// In a task, so that a client that hangs up cannot keep a new secret out of the audit log.
+async fn to_its_end(
+    tasks: &TaskTracker,
+    change: impl Future<Output = Result<String>> + Send + 'static,
+) -> Result<Json<Value>> {
+    Ok(Json(json!({ "secret": tasks.spawn(change).await.map_err(Problem::internal)?? })))
 }
 
 pub(super) async fn audit(State(gateway): Shared, page: Page) -> Result<Json<Vec<Value>>> {

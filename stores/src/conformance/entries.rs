@@ -126,13 +126,13 @@ async fn expiring(suite: &Suite) -> StoreResult<()> {
     store
         .admit(&Admission { guards: vec![short("short-guard")], claim: short("short-claim") })
         .await?;
+    store.admit(&unguarded(suite.entry("short-claim", "second"))).await?;
     store.admit(&unguarded(short("lapsed"))).await?;
     store.admit(&unguarded(short("renewed"))).await?;
     store.renew(&suite.entry("renewed", "first")).await?;
     store.admit(&unguarded(short("completed"))).await?;
     store.complete(&suite.entry("completed", "done")).await?;
     store.complete(&short("short-completion")).await?;
-    store.admit(&unguarded(suite.entry("short-claim", "second"))).await?;
     suite.outwait_short_entries().await;
 
     require(!store.renew(&short("lapsed")).await?, "renew does not revive an expired entry")?;

@@ -95,6 +95,10 @@ impl Store for Redis {
                 "Redis does not persist each write, so a restart loses some; set appendonly yes"
                     .into(),
             );
+        } else if fsync.is_err() {
+            warnings.push(
+                "Redis denies CONFIG GET, so whether appendfsync is always is unknown".into(),
+            );
         } else if fsync.is_ok_and(|(_, policy)| policy != "always") {
             warnings
                 .push("Redis may lose its last writes in a crash; set appendfsync always".into());

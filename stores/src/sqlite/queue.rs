@@ -32,11 +32,7 @@ impl Queue for Sqlite {
             RETURNING key, (SELECT payload FROM payloads WHERE payloads.id = jobs.id), failures, claims";
         let Lease { queue, owner, ttl_ms } = lease.clone();
         let take = move |db: &Connection, now| {
-            let read = |row: &rusqlite::Row<'_>| {
-                let (key, payload, failures, claims): (_, Vec<u8>, _, _) = row.try_into()?;
-                Ok(Taken { key, payload: payload.into(), failures, claims })
-            };
-            db.prepare_cached(SQL)?.query_one((queue, owner, now, ttl_ms), read).optional()
+            db.prepare_cached(SQL)?.query_one((queue, owner, now, ttl_ms), taken).optional()
         };
         self.writer.run(Durability::Lazy, take).await
     }
@@ -122,4 +118,10 @@ pub(super) fn add_job(
         change(db, "INSERT INTO payloads VALUES (last_insert_rowid(), ?)", [payload])?;
     }
     Ok(())
+}
+
+/// From a row that starts with a job's key, payload, failures and claims.
+pub(super) fn taken(row: &rusqlite::Row<'_>) -> Result<Taken> {
+    let (key, payload, failures, claims): (_, Vec<u8>, _, _) = row.try_into()?;
+    Ok(Taken { key, payload: payload.into(), failures, claims })
 }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use rolchat_webhooks_core::{Entry, Lease, StoreError, StoreResult, Taken};
 use rusqlite::{Connection, OpenFlags, Params, Result};
 
-use super::queue::{DONE, add_job};
+use super::queue::{DONE, add_job, taken};
 use super::{Durability, PURGE, Sqlite, change, get, put};
 use crate::native::Native;
 use crate::records::{Change, Having, Records, end_of, queues_sql};
@@ -74,11 +74,7 @@ impl Records for Sqlite {
                 (SELECT value FROM entries WHERE entries.key = ?6 || jobs.key AND expires_at > ?3)";
         let (Lease { queue, owner, ttl_ms }, prefix) = (lease.clone(), prefix.to_owned());
         let take = move |db: &Connection, now| {
-            let read = |row: &rusqlite::Row<'_>| {
-                let (key, payload, failures, claims, value): (_, Vec<u8>, _, _, _) =
-                    row.try_into()?;
-                Ok((Taken { key, payload: payload.into(), failures, claims }, value))
-            };
+            let read = |row: &rusqlite::Row<'_>| Ok((taken(row)?, row.get(4)?));
             db.prepare_cached(SQL)?
                 .query_map((queue, owner, now, ttl_ms, limit, prefix), read)?
                 .collect()

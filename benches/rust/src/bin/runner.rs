@@ -77,7 +77,10 @@ fn contenders(settings: Settings) -> Result<Vec<(&'static str, Contender)>, BoxE
         "sign" => {
             let labels = Labels { id: Some("evt_1"), attempt: None };
             vec![
-                ("ours", call(move |body, _| signer.sign_with(body, labels, SystemTime::now()).ok())),
+                (
+                    "ours",
+                    call(move |body, _| signer.sign_with(body, labels, SystemTime::now()).ok()),
+                ),
                 ("tuned", call(move |body, _| sign(&tuned, body))),
             ]
         }

@@ -53,14 +53,13 @@ def _rebuilt_url(environ: Environ) -> str:
 def read(environ: Environ, limit: int) -> bytes | None:
     """Read to the end, or to just past the limit. Give None if some of it is gone."""
     announced = str(environ.get("CONTENT_LENGTH", "")).strip()
-    is_chunked = "HTTP_TRANSFER_ENCODING" in environ
     if announced.isdecimal():
         wanted = min(int(announced[:20]), limit + 1)
     elif environ.get("wsgi.input_terminated"):
         wanted = limit + 1
     else:
         # A server that does not mark the end of its input would block a read for ever.
-        return None if is_chunked else b""
+        return b""
     chunks = []
     try:
         while wanted and (chunk := environ["wsgi.input"].read(wanted)):
@@ -68,5 +67,4 @@ def read(environ: Environ, limit: int) -> bytes | None:
             wanted -= len(chunk)
     except OSError:
         return None
-    is_whole = not wanted if announced.isdecimal() else chunks or not is_chunked
-    return b"".join(chunks) if is_whole else None
+    return None if wanted and announced.isdecimal() else b"".join(chunks)

@@ -1,4 +1,4 @@
-//! `verify`, as a bare function. A method's checks on `this`, and strings read as UTF-8, would
+//! A verifier's two busy calls, as bare functions. A method's checks on `this`, and strings read as UTF-8, would
 //! together cost as much as hashing a small body.
 
 use std::borrow::Cow;
@@ -13,7 +13,7 @@ use crate::pending::value;
 /// Room for any well-formed value that verifying reads.
 const SHORT: usize = 80;
 
-pub(crate) fn function(env: &Env, verifier: Arc<Verifier>) -> Result<Unknown<'_>> {
+pub(crate) fn verify(env: &Env, verifier: Arc<Verifier>) -> Result<Unknown<'_>> {
     let function: Function<'_, (), sys::napi_value> =
         env.create_function_from_closure("verify", move |call| {
             let mut buffers = [[0; SHORT]; 2];
@@ -28,6 +28,19 @@ pub(crate) fn function(env: &Env, verifier: Arc<Verifier>) -> Result<Unknown<'_>
                 Ok(Reply::Number(timestamp)) => Ok(timestamp.into_unknown(call.env)?.raw()),
                 reply => Ok(value(call.env, reply)?.raw()),
             }
+        })?;
+    Ok(function.to_unknown())
+}
+
+pub(crate) fn envelope(env: &Env, verifier: Arc<Verifier>) -> Result<Unknown<'_>> {
+    let function: Function<'_, (), sys::napi_value> =
+        env.create_function_from_closure("envelope", move |call| {
+            let mut buffers = [[0; SHORT]; 3];
+            let [time, id, attempt] = &mut buffers;
+            let (time, id) = (text(&call.get(1)?, time)?, text(&call.get(2)?, id)?);
+            let attempt = text(&call.get(3)?, attempt)?;
+            let reply = verifier.envelope(call.get::<&[u8]>(0)?, [&time, &id, &attempt]);
+            Ok(value(call.env, Ok(reply))?.raw())
         })?;
     Ok(function.to_unknown())
 }

@@ -1,0 +1,59 @@
+// Options as the core takes them.
+
+import type { Secret, Secrets, Time } from "./options.js";
+
+/** @internal */
+export function seconds(time: Time | undefined): number {
+  if (time === undefined) return Date.now() / 1000;
+  return typeof time === "number" ? time : time.getTime() / 1000;
+}
+
+/**
+ * Secrets and options as the core reads them: JSON, with Rust's spelling of the names.
+ * @internal
+ */
+export function configJson(given: object, place?: { name: string; store: string }): string {
+  const { secrets, ...rest } = optionsObject(given) as { secrets?: Secrets };
+  const options = Object.entries(rest).map(([name, value]) => [
+    name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`),
+    plain(name, value),
+  ]);
+  return JSON.stringify({
+    secrets: [secrets].flat().map(secretFields),
+    options: Object.fromEntries(options),
+    ...place,
+  });
+}
+
+/** @internal */
+export function optionsObject<Options>(given: Options): Options {
+  if (
+    typeof given === "object" &&
+    given !== null &&
+    !Array.isArray(given) &&
+    !ArrayBuffer.isView(given)
+  )
+    return given;
+  throw new TypeError("expected an object of options, as in { secrets }");
+}
+
+function secretFields(secret: Secret | undefined): object {
+  if (typeof secret === "string" || secret === undefined || secret === null)
+    return { text: secret };
+  if (ArrayBuffer.isView(secret)) return { bytes: Array.from(secret) };
+  if (
+    typeof secret === "object" &&
+    Object.keys(secret).every((key) => key === "secret" || key === "expiresAt")
+  ) {
+    return { ...secretFields(secret.secret), expires: plain("expiresAt", secret.expiresAt) };
+  }
+  throw new TypeError("a secret must be a string, a Uint8Array or { secret, expiresAt }");
+}
+
+/** JSON would turn a date into text, and NaN into an option that is not set. */
+function plain(name: string, value: unknown): unknown {
+  const number = value instanceof Date ? seconds(value) : value;
+  if (typeof number === "number" && !Number.isFinite(number))
+    throw new RangeError(`${name}: is not a finite number or a valid date`);
+  return number;
+}

@@ -1,0 +1,93 @@
+//! A synthetic event for a plugin that wants to try its receiver.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::{ConnectInfo, Request, State};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use rolchat_webhooks::{Rejection, Verifier};
+use rolchat_webhooks_core::{event_body, new_id};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::deliveries::accepted;
+use super::inbound::Peer;
+use super::{Shared, input, is_admin};
+use crate::outbox::Parcel;
+use crate::plugin::AUTOMATION;
+use crate::{Gateway, Problem, Result, ledger, now};
+
+/// The caller of test-signature is found by trying each plugin's secrets, so its body must be small.
+const MAX_TEST_BYTES: usize = 4096;
+
+/// The caller is the plugin whose secret has signed, or the one that an admin names.
+pub(super) async fn test_signature(
+    State(gateway): Shared,
+    ConnectInfo(peer): Peer,
+    request: Request,
+) -> Result<Response> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Named {
+        plugin_id: String,
+    }
+    let (head, body) = request.into_parts();
+    if is_admin(&gateway, &head.headers) {
+        let Named { plugin_id } = input::json(body).await?;
+        let plugin = gateway.registry.find(&plugin_id).await?.filter(|_| plugin_id != AUTOMATION);
+        let id = gateway
+            .send_test(&plugin.ok_or_else(|| Problem::not_found("plugin"))?.plugin.id)
+            .await?;
+        return Ok(accepted(&id).into_response());
+    }
+    let body = axum::body::to_bytes(body, MAX_TEST_BYTES)
+        .await
+        .map_err(|_| Problem::too_large(MAX_TEST_BYTES))?;
+    let mut rejection = Rejection::WrongSignature;
+    for plugin in gateway.registry.list().await.map_err(Problem::discreetly)? {
+        let opened = plugin.open(&gateway.registry.vault)?;
+        match Verifier::new(opened.secrets.clone())?.verify(&body, &head.headers) {
+            Ok(_) => {
+                let id = opened.plugin.id.clone();
+                let send = move |gateway: Arc<Gateway>, _| {
+                    let id = id.clone();
+                    async move { gateway.send_test(&id).await.map(drop) }
+                };
+                let request = Request::from_parts(head, Body::from(body));
+                // Under a name of its own, or the same body would be a duplicate when sent for real.
+                let name = format!("test.{}", opened.plugin.id);
+                let response = gateway
+                    .signed_by(&opened, &name, send)?
+                    .respond(request, Some(peer.ip()))
+                    .await;
+                // An address that is not allowed must not learn that its secret is right.
+                if response.status() != StatusCode::FORBIDDEN {
+                    return Ok(response.into_response());
+                }
+                rejection = Rejection::WrongSignature;
+                break;
+            }
+            Err(why) => rejection = why,
+        }
+    }
+    let status = StatusCode::from_u16(rejection.status()).map_err(Problem::internal)?;
+    Ok((status, rejection.code().as_str()).into_response())
+}
+
+impl Gateway {
+    /// It is sent whatever types the plugin takes.
+    async fn send_test(self: &Arc<Self>, plugin: &str) -> Result<String> {
+        let (id, kind) = (new_id("evt", now())?, "webhook.test");
+        let data = RawValue::from_string(r#"{"test":true}"#.into()).map_err(Problem::invalid)?;
+        let body = event_body(&id, kind, &data, now());
+        self.accept(
+            &ledger::queue(plugin, ""),
+            Parcel::new(&id, kind, None)?,
+            body.as_bytes(),
+            false,
+        )
+        .await?;
+        Ok(id)
+    }
+}
