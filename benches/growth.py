@@ -4,7 +4,7 @@ import secrets
 
 from tests.harness.servers import Postgres, Redis, Sqlite
 
-from .inputs import ID, body_of, request
+from .inputs import body_of, with_id
 from .measure import Runner, race
 
 STORES = {"SQLite": Sqlite, "Redis": Redis, "Postgres": Postgres}
@@ -18,8 +18,7 @@ BULK = """INSERT INTO rolchat_entries
 
 def _scattered(count):
     # Random ids are the worst case for an index.
-    ids = [f"evt_{secrets.token_hex(13)}" for _ in range(count)]
-    return [request(body_of(200).replace(ID.encode(), id.encode()), id) for id in ids]
+    return [with_id(body_of(200), f"evt_{secrets.token_hex(13)}") for _ in range(count)]
 
 
 def _measure(start):

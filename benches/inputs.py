@@ -62,10 +62,14 @@ def request(body, event_id=ID):
     return body.decode(), USUAL_HEADERS | signed | more
 
 
+def with_id(body, event_id):
+    return request(body.replace(ID.encode(), event_id.encode(), 1), event_id)
+
+
 _serials = itertools.count()
 
 
 def fresh(count, size=1024, shape="small objects"):
     """Requests whose events no receiver has seen."""
     ids = [f"evt_{next(_serials):026}" for _ in range(count)]
-    return [request(body_of(size, shape).replace(ID.encode(), id.encode(), 1), id) for id in ids]
+    return [with_id(body_of(size, shape), one) for one in ids]

@@ -1,8 +1,8 @@
 """Timing contenders, each in its own language.
 
-A runner is a program that answers lines of JSON. The first names the work, and the answer lists its
-contenders. Each later one has a contender's `name`, how many to run `atOnce`, and how often to `repeat`
-the `requests`, which are the previous ones if left out. The answer is the microseconds that it took.
+A runner is a program that answers lines of JSON. The first names the work, and the answer lists
+its contenders. Each later one has a contender's `name`, how many to run `atOnce`, and how often to
+`repeat` the `requests`, or the previous ones. The answer is the microseconds that it took.
 """
 
 import json

@@ -23,8 +23,9 @@ receiver.on("*")(lambda event: event.data)
 assert receiver.handle(body, headers).code == 'processed'"""
 STRIPE_IN_PYTHON = """import stripe
 stripe.Webhook.construct_event(body, headers["stripe-signature"], secret)"""
-OURS_IN_NODE = """new (require("rolchat-webhooks").Receiver)({ secrets: secret, name: "bench", store: "memory:" })
-  .on("*", (event) => event.data).handle(body, headers).then(({ status }) => status === 200 || process.exit(1))"""
+OURS_IN_NODE = """new (require("rolchat-webhooks").Receiver)
+  ({ secrets: secret, name: "bench", store: "memory:" }).on("*", (event) => event.data)
+  .handle(body, headers).then(({ status }) => status === 200 || process.exit(1))"""
 STRIPE_IN_NODE = (
     'require("stripe").webhooks.constructEvent(body, headers["stripe-signature"], secret)'
 )

@@ -1,4 +1,4 @@
-"""Python's contenders that use a store. By hand, too, an event is claimed, handled and completed."""
+"""Python's contenders that use a store. By hand, too, they claim, handle and complete."""
 
 import json
 import queue
@@ -17,7 +17,8 @@ from .python_calls import check_by_hand, require
 
 WEEK = 7 * 86_400
 ENQUEUE = """return redis.call('SET', KEYS[1], 1, 'NX', 'EX', 600)
-    and redis.call('SET', KEYS[2], 1, 'NX', 'EX', 604800) and redis.call('RPUSH', KEYS[3], ARGV[1])"""
+    and redis.call('SET', KEYS[2], 1, 'NX', 'EX', 604800)
+    and redis.call('RPUSH', KEYS[3], ARGV[1])"""
 
 
 def in_memory(_):

@@ -6,7 +6,7 @@ use rolchat_webhooks_core::HostMac;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
-/// The size at which WebCrypto and WebAssembly take equally long in workerd.
+/// The size at which the platform and WebAssembly take equally long in workerd.
 pub(crate) const CROSSOVER: usize = 4096;
 
 #[wasm_bindgen(raw_module = "#hmac")]

@@ -8,7 +8,7 @@ use axum::Router;
 use axum::extract::{ConnectInfo, Request};
 use clap::Args;
 use rolchat_webhooks::{BoxError, Event, Labels, Receiver, Signer};
-use rolchat_webhooks_core::Inbox;
+use rolchat_webhooks_core::plain_or_digest;
 use rolchat_webhooks_gateway::Courier;
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -92,7 +92,7 @@ impl Listen {
 
 impl Forward {
     async fn pass_on(&self, event: Event) -> std::result::Result<(), BoxError> {
-        let id = Inbox::key(&event.id);
+        let id = plain_or_digest(&event.id);
         let labels = Labels { id: Some(&id), attempt: event.attempt.filter(|number| *number > 0) };
         let headers = match &self.signer {
             Some(signer) => signer.sign_with(&event.raw, labels, input::now())?,

@@ -33,13 +33,20 @@ pub enum Verdict {
         handler: usize,
         /// The event.
         envelope: Envelope,
-        /// The entry to renew or release.
-        claim: Entry,
-        /// The entry to write on success.
-        completion: Entry,
-        /// What to add to the outcome.
-        proof: Proof,
+        /// What the store has on record meanwhile.
+        tenure: Tenure,
     },
+}
+
+/// A handler's hold on an event.
+#[derive(Debug)]
+pub struct Tenure {
+    /// The entry to renew or release.
+    pub claim: Entry,
+    /// The entry to write on success.
+    pub completion: Entry,
+    /// What to add to the outcome.
+    pub proof: Proof,
 }
 
 impl Candidate {
@@ -75,7 +82,8 @@ impl Candidate {
             (Ok(true), Plan::Queue(_)) => Outcome::queued(),
             (Ok(true), Plan::Ignore) => Outcome::ignored(),
             (Ok(true), Plan::Handle { handler, completion }) => {
-                return Verdict::Handle { handler, envelope, claim, completion, proof };
+                let tenure = Tenure { claim, completion, proof };
+                return Verdict::Handle { handler, envelope, tenure };
             }
         };
         Verdict::Answer(outcome.about(&envelope).proven(proof))

@@ -77,7 +77,7 @@ impl<'a> Data<'a> {
             .iter()
             .flat_map(|start| memchr::memmem::find_iter(self.0, start))
             .collect();
-        starts.sort();
+        starts.sort_unstable();
         for at in starts {
             let before =
                 self.0.split_at(at).0.iter().rev().take_while(|byte| **byte == b'\\').count();

@@ -65,7 +65,8 @@ pub(crate) fn is_safe(value: &str) -> bool {
 
 /// An id as text that any store, header or terminal takes. Usual ids stay readable, and keep the
 /// time order that makes them cheap to index.
-pub(crate) fn plain_or_digest(id: &str) -> Cow<'_, str> {
+#[must_use]
+pub fn plain_or_digest(id: &str) -> Cow<'_, str> {
     if id.len() <= 128 && !id.starts_with('#') && id.bytes().all(|byte| byte.is_ascii_graphic()) {
         id.into()
     } else {

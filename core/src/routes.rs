@@ -38,7 +38,7 @@ impl Routes {
 /// # Errors
 /// If it is a pattern or a list, which would match nothing and so drop its events.
 pub fn exact_type(kind: &str) -> Result<&str, Error> {
-    let kind = kind.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let kind = crate::trimmed(kind);
     if kind.is_empty() || (kind != REST && kind.contains(['*', ',', '|'])) {
         let problem = r#"must be one exact type, such as "conversation.created", or "*""#;
         return Err(Error::invalid("event type", problem));

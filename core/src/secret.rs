@@ -85,7 +85,7 @@ impl Secret {
 
 impl From<&str> for Secret {
     fn from(text: &str) -> Self {
-        let key = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let key = crate::trimmed(text);
         Self { is_text: true, ..Self::from(key.as_bytes()) }
     }
 }

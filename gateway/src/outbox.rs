@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use rolchat_webhooks::store::{StoreError, StoreResult};
-use rolchat_webhooks_core::{Admission, Entry, Inbox, Job, new_id};
+use rolchat_webhooks_core::{Admission, Entry, Job, new_id, plain_or_digest};
 use rolchat_webhooks_stores::records::Change;
 use serde::{Deserialize, Serialize};
 
@@ -63,7 +63,13 @@ pub(crate) struct Tried {
 impl Parcel {
     pub(crate) fn new(event_id: &str, kind: &str, url: Option<String>) -> Result<Self> {
         let (id, kind) = (new_id("dlv", now())?, excerpt(kind.as_bytes()));
-        Ok(Self { event_id: Inbox::key(event_id), id, kind, url, created_at: now().seconds() })
+        Ok(Self {
+            event_id: plain_or_digest(event_id).into(),
+            id,
+            kind,
+            url,
+            created_at: now().seconds(),
+        })
     }
 
     pub(crate) fn unpack(payload: &Bytes) -> StoreResult<(Self, Bytes)> {

@@ -59,7 +59,7 @@ impl StoreSource {
 /// An address's kind, in lower case, and what follows its colon.
 #[must_use]
 pub fn split_address(address: &str) -> (String, &str) {
-    let address = address.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let address = rolchat_webhooks_core::trimmed(address);
     let (kind, rest) = address.split_once(':').unwrap_or_default();
     (kind.to_ascii_lowercase(), rest)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use rolchat_webhooks_core::{
-    Entry, Envelope, Lease, Outcome, Proof, Receiver, Rejection, Settlement, StoreResult,
+    Entry, Envelope, Lease, Outcome, Receiver, Rejection, Settlement, StoreResult, Tenure,
 };
 
 use crate::batch::Tally;
@@ -42,7 +42,7 @@ pub struct Claim {
 
 /// What the store has on record while a handler runs.
 pub(crate) enum Hold {
-    Entry { claim: Entry, completion: Entry, proof: Proof },
+    Entry(Tenure),
     Job { lease: Lease, key: String },
 }
 
@@ -65,10 +65,10 @@ impl Claim {
     pub async fn finish(self, error: Option<String>) -> Outcome {
         let inbox = self.engine.receiver.inbox();
         let (ending, outcome) = match (&*self.hold, error) {
-            (Hold::Entry { completion, proof, .. }, None) => {
+            (Hold::Entry(Tenure { completion, proof, .. }), None) => {
                 (Ending::Complete(completion.clone()), Outcome::processed().proven(*proof))
             }
-            (Hold::Entry { claim, proof, .. }, Some(_)) => (
+            (Hold::Entry(Tenure { claim, proof, .. }), Some(_)) => (
                 Ending::Release(claim.clone()),
                 Outcome::from(Rejection::HandlerFailed).proven(*proof),
             ),

@@ -91,9 +91,8 @@ impl Engine {
         let waited = self.since(start);
         match candidate.judge(found) {
             Verdict::Answer(outcome) => Step::Answer(outcome.waited(waited)),
-            Verdict::Handle { handler, envelope, claim, completion, proof } => {
-                let hold = Hold::Entry { claim, completion, proof };
-                Step::Handle(Claim::new(self, handler, envelope, None, hold, waited))
+            Verdict::Handle { handler, envelope, tenure } => {
+                Step::Handle(Claim::new(self, handler, envelope, None, Hold::Entry(tenure), waited))
             }
         }
     }

@@ -50,7 +50,7 @@ async fn until_lost(engine: &Engine, hold: &Hold, cap: Duration) {
 
 async fn renew(engine: &Engine, hold: &Hold) -> StoreResult<bool> {
     match hold {
-        Hold::Entry { claim, .. } => engine.store.renew(claim).await,
+        Hold::Entry(tenure) => engine.store.renew(&tenure.claim).await,
         Hold::Job { lease, key } => engine.queue()?.extend(lease, key).await,
     }
 }

@@ -13,7 +13,7 @@ pub(super) struct PublicUrl(String);
 
 impl PublicUrl {
     pub(super) fn new(text: &str) -> Result<Self, Error> {
-        let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+        let text = crate::trimmed(text);
         let Parts { scheme, authority, .. } = Parts::of(text);
         if scheme.is_none() || authority.is_empty() || text.contains(char::is_whitespace) {
             return Err(Error::invalid(

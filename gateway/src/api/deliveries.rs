@@ -6,7 +6,7 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
-use rolchat_webhooks_core::{Inbox, event_body, new_id};
+use rolchat_webhooks_core::{event_body, new_id, plain_or_digest};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -49,7 +49,7 @@ pub(super) async fn send_event(
         return Err(Problem::invalid("type: must not be blank"));
     }
     // Any other would have to be written differently in the header.
-    if id.as_ref().is_some_and(|id| id.is_empty() || Inbox::key(id) != *id) {
+    if id.as_ref().is_some_and(|id| id.is_empty() || plain_or_digest(id) != *id) {
         return Err(Problem::invalid(
             "id: must be 1 to 128 ASCII characters, with no space and no # first",
         ));
