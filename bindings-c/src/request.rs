@@ -33,6 +33,8 @@ pub struct Request {
 
 impl Bytes {
     pub(crate) fn of(bytes: Option<&[u8]>) -> Self {
+        // An empty slice's address may be a small number, and Go ends a program that holds one.
+        let bytes = bytes.map(|bytes| if bytes.is_empty() { c"".to_bytes() } else { bytes });
         let (data, size) = bytes.map_or((ptr::null(), 0), |bytes| (bytes.as_ptr(), bytes.len()));
         Self { data: data.cast(), size }
     }

@@ -19,6 +19,7 @@ static void expect(RolchatReply *reply, RolchatKind kind, const char *part) {
   assert(reply);
   if (reply->kind != kind || !strstr(reply->text.data, part)) fprintf(stderr, "%s\n", reply->text.data);
   assert(reply->kind == kind && strstr(reply->text.data, part));
+  assert((uintptr_t)reply->event.kind.data > 4096);
   assert(strlen(reply->text.data) == reply->text.size);
   rolchat_reply_free(reply);
 }

@@ -33,7 +33,8 @@ export class Signer {
   sign(body: Body, { id, attempt, now }: SignOptions = {}): Record<string, string> {
     const bytes = bytesOf(body);
     if (!bytes) throw new TypeError("body must be the bytes or the string that will be sent");
-    if (attempt !== undefined && attempt !== null && attempt >>> 0 !== attempt)
+    const number = attempt ?? 1;
+    if (typeof number !== "number" || number >>> 0 !== number)
       throw new RangeError("attempt: must be a whole number, from 1");
     if (typeof (id ?? "") !== "string") throw new TypeError("id: must be a string");
     return open(this.#core.sign(bytes, seconds(now), id, attempt));

@@ -51,7 +51,6 @@ export async function readStream(request: Request, limit: number): Promise<Uint8
   if (request.bodyUsed) return undefined;
   const chunks = new Chunks(limit);
   try {
-    if (isKnownToFit(request, limit)) return new Uint8Array(await request.arrayBuffer());
     // Not cancelled at the limit, since some servers would drop the connection before answering.
     const reader = request.body?.getReader();
     let chunk = await reader?.read();
@@ -61,17 +60,6 @@ export async function readStream(request: Request, limit: number): Promise<Uint8
     return undefined;
   }
   return chunks.join();
-}
-
-/** workerd holds a body to its announced length, and reads it whole much faster than in chunks. */
-function isKnownToFit(request: Request, limit: number): boolean {
-  const { headers } = request;
-  return (
-    "WebSocketPair" in globalThis &&
-    Number(headers.get("content-length") ?? Number.NaN) <= limit &&
-    // Middleware that unpacks a body may leave the old length.
-    !headers.has("content-encoding")
-  );
 }
 
 function peerOf(request: Request, server: Platform | undefined): string | undefined {

@@ -10,7 +10,10 @@ module RolChat
 
       # Send exactly the bytes that you signed, and sign again for each retry, with the same `id`.
       def sign(body, id: nil, attempt: nil, now: nil)
-        @native.sign(body, [id&.to_s, attempt, now&.to_f])
+        raise ArgumentError, "id: must be a string" unless id in String | nil
+        raise ArgumentError, "attempt: must be a whole number" unless attempt in Integer | nil
+
+        @native.sign(body, [id, attempt, now&.to_f])
       end
     end
   end
