@@ -1,20 +1,17 @@
-// Prints the microseconds from starting workerd with a Worker to its answer to the request on stdin.
+// Prints a Worker's cold start, in a new workerd so that nothing compiled is at hand.
 
+import { readFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { json } from "node:stream/consumers";
 import { bundleWorker, startWorker } from "../../bindings-node/test/start-worker.mjs";
 
 const [file, SECRET] = process.argv.slice(2);
-const [[body, headers], modules] = [await json(process.stdin), bundleWorker(file)];
+const [body, headers] = await json(process.stdin);
+const [{ contents: script }, ...rest] = bundleWorker(file);
+const wasm = rest.map(({ path }) => [basename(path), readFileSync(path, "base64")]);
 
-async function answer(workerd) {
-  const start = performance.now();
-  const text = await (await fetch(await workerd.ready, { method: "POST", body, headers })).text();
-  const time = performance.now() - start;
-  await workerd.dispose();
-  if (text !== "processed") throw new Error(text);
-  return time * 1000;
-}
-
-// The first start also warms up Miniflare.
-await answer(startWorker(file, { modules, bindings: { SECRET } }));
-console.log(await answer(startWorker(file, { modules, bindings: { SECRET } })));
+const options = { bindings: { SECRET }, workerLoaders: { LOADER: {} } };
+const workerd = startWorker(join(import.meta.dirname, "loader.mjs"), options);
+const request = { method: "POST", body: JSON.stringify({ body, headers, script, wasm }) };
+console.log(await (await fetch(await workerd.ready, request)).text());
+await workerd.dispose();
