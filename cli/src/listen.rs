@@ -9,12 +9,12 @@ use axum::extract::{ConnectInfo, Request};
 use clap::Args;
 use rolchat_webhooks::{BoxError, Event, Labels, Receiver, Signer};
 use rolchat_webhooks_core::plain_or_digest;
-use rolchat_webhooks_gateway::Courier;
+use rolchat_webhooks_gateway::{Courier, serve_http};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::input::{self, Receiving};
-use crate::output::{Output, Result, failed, harmless};
+use crate::output::{Output, Result, harmless};
 use crate::socket;
 
 /// It leaves time to answer before the sender of a plugin webhook gives up.
@@ -77,16 +77,8 @@ impl Listen {
             },
         );
         let listener = socket::open(self.host, self.port, output).await?;
-        let server = axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>());
-        // A client that has sent half a request could otherwise keep it running.
-        let overdue = async {
-            socket::stop_requested().await;
-            tokio::time::sleep(FORWARD_TIMEOUT).await;
-        };
-        tokio::select! {
-            ended = server.with_graceful_shutdown(socket::stop_requested()) => ended.map_err(failed),
-            () = overdue => Ok(()),
-        }
+        serve_http(listener, app, socket::stop_requested(), FORWARD_TIMEOUT).await;
+        Ok(())
     }
 }
 

@@ -20,6 +20,7 @@ mod plugin;
 mod problem;
 mod registry;
 mod scribe;
+mod server;
 mod sweep;
 mod vault;
 
@@ -27,8 +28,8 @@ pub use answer::Answer;
 pub use config::{Config, InboundProvider, Smtp};
 pub use courier::Courier;
 pub use problem::Problem;
+pub use server::serve_http;
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -92,16 +93,14 @@ impl Gateway {
 
     /// Serves and delivers until `stop` ends, and then finishes the attempts that are under way.
     pub async fn serve(self: Arc<Self>, routes: Router, listener: TcpListener, stop: impl Future) {
-        let app = routes.into_make_service_with_connect_info::<SocketAddr>();
-        let server = axum::serve(listener, app)
-            .with_graceful_shutdown(self.stopping.clone().cancelled_owned());
-        self.tasks.spawn(server.into_future());
+        let stopping = self.stopping.clone().cancelled_owned();
+        self.tasks.spawn(serve_http(listener, routes, stopping, lanes::LEASE));
         self.tasks.spawn(self.clone().watch_queues());
         self.tasks.spawn(self.clone().sweep_hourly());
         stop.await;
         self.stopping.cancel();
         self.tasks.close();
-        // An idle client can hold its connection open, and whatever is cut off here is taken up again.
+        // Whatever is cut off here is taken up again.
         tokio::time::timeout(lanes::LEASE, self.tasks.wait()).await.ok();
     }
 }

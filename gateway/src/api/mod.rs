@@ -8,7 +8,6 @@ mod secrets;
 mod test_signature;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{Request, State};
@@ -25,9 +24,6 @@ use subtle::ConstantTimeEq as _;
 
 use crate::ledger::AUDIT;
 use crate::{Gateway, Problem, Result};
-
-/// How long a request may take, so that a client that sends slowly cannot stay for ever.
-const PATIENCE: Duration = Duration::from_secs(60);
 
 type Shared = State<Arc<Gateway>>;
 
@@ -69,7 +65,7 @@ pub(crate) fn router(gateway: &Arc<Gateway>) -> Result<Router> {
         .merge(public)
         .method_not_allowed_fallback(wrong_method)
         .fallback(async || Problem::not_found("path"));
-    Ok(all.layer(middleware::from_fn(patiently)).with_state(gateway.clone()))
+    Ok(all.with_state(gateway.clone()))
 }
 
 async fn admins_only(State(gateway): Shared, request: Request, next: Next) -> Response {
@@ -92,14 +88,6 @@ fn is_admin(gateway: &Gateway, headers: &HeaderMap) -> bool {
         scheme.eq_ignore_ascii_case("Bearer")
             && digest(token).ct_eq(&digest(&gateway.config.admin_token)).into()
     })
-}
-
-async fn patiently(request: Request, next: Next) -> Response {
-    let late = |_| {
-        Problem::new(StatusCode::REQUEST_TIMEOUT, "timeout", "the request took too long")
-            .into_response()
-    };
-    tokio::time::timeout(PATIENCE, next.run(request)).await.unwrap_or_else(late)
 }
 
 async fn health(State(gateway): Shared) -> (StatusCode, &'static str) {
