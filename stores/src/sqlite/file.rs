@@ -63,6 +63,8 @@ impl File {
         db.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; PRAGMA fullfsync = ON",
         )?;
+        // A statement's undo log would otherwise spill into a file in the temporary folder.
+        db.pragma_update(None, "temp_store", "MEMORY")?;
         if !is_ours {
             let setup = db.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
             if !recognise(&setup)? {
