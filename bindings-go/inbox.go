@@ -103,13 +103,12 @@ func (r *Receiver) DeadLetters(ctx context.Context, limit int, after string) ([]
 
 // Redrive gives a dead letter a fresh set of attempts, and reports whether there was one.
 func (r *Receiver) Redrive(ctx context.Context, eventID string) (bool, error) {
-	count, err := ask[int](ctx, r, "redrive", eventID)
-	return count > 0, err
+	return ask[bool](ctx, r, "redrive", eventID)
 }
 
 // RedriveAll does so for every dead letter, and returns how many there were.
 func (r *Receiver) RedriveAll(ctx context.Context) (int, error) {
-	return ask[int](ctx, r, "redrive", nil)
+	return ask[int](ctx, r, "redriveAll", nil)
 }
 
 // Discard deletes a dead letter for good, and reports whether there was one.

@@ -219,9 +219,11 @@ export function behaviourTests(sdk, store) {
       equal([event.id, event.data, error], ["a", "é", "Error: no luck"]);
       const { reachable, backlog, deadLetters } = await receiver.health();
       equal([reachable, backlog, deadLetters], [true, 0, 1]);
+      await thrown(() => receiver.redrive(), "expected a string");
+      equal([await receiver.redrive("b"), await receiver.redrive("a")], [false, true]);
       equal(
-        [await receiver.redrive("a"), await receiver.drain(), await receiver.discard("a")],
-        [1, 1, false],
+        [await receiver.redriveAll(), await receiver.drain(), await receiver.discard("a")],
+        [0, 1, false],
       );
       equal(attempts, [
         [1, "é"],

@@ -68,7 +68,8 @@ export interface Requests {
     page: [number | null, string | null],
     reply: (Carried & { error: string; at: number })[],
   ];
-  redrive: [id: string | null, reply: number];
+  redrive: [id: string, reply: number];
+  redriveAll: [nothing: null, reply: number];
   discard: [id: string, reply: number];
 }
 

@@ -123,9 +123,14 @@ export class Receiver<Events = Record<string, unknown>> {
     }));
   }
 
-  /** Gives a dead letter, or all of them, a fresh set of attempts. Gives how many. */
-  redrive(eventId?: string): Promise<number> {
-    return ask(this.#timed(), "redrive", eventId ?? null);
+  /** Gives a dead letter a fresh set of attempts. Gives whether there was one. */
+  async redrive(eventId: string): Promise<boolean> {
+    return (await ask(this.#timed(), "redrive", eventId)) > 0;
+  }
+
+  /** Does so for every dead letter. Gives how many there were. */
+  redriveAll(): Promise<number> {
+    return ask(this.#timed(), "redriveAll", null);
   }
 
   /** Deletes a dead letter for good. Gives whether there was one. */

@@ -77,13 +77,23 @@ trait Inbox
     }
 
     /**
-     * Gives a dead letter, or all of them, a fresh set of attempts. Returns how many.
+     * Gives a dead letter a fresh set of attempts. Returns whether there was one.
      *
      * @throws StoreException
      */
-    public function redrive(?string $eventId = null): int
+    public function redrive(string $eventId): bool
     {
         return $this->ask(['redrive' => $eventId]);
+    }
+
+    /**
+     * Does so for every dead letter. Returns how many there were.
+     *
+     * @throws StoreException
+     */
+    public function redriveAll(): int
+    {
+        return $this->ask(['redriveAll' => null]);
     }
 
     /**

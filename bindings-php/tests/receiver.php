@@ -98,7 +98,7 @@ $tests['dead letters are listed, redriven and discarded'] = function (): void {
     same(3, $receiver->drain());
     [$letter] = $receiver->deadLetters(limit: 1, after: '0');
     same(['Exception: on purpose', 'private'], [$letter->error, $letter->event->data()]);
-    same([true, 1, 1], [$receiver->discard('0'), $receiver->redrive('1'), $receiver->redrive()]);
+    same([true, true, 1], [$receiver->discard('0'), $receiver->redrive('1'), $receiver->redriveAll()]);
 };
 
 $tests['a store that is silent has an exception of its own'] = function (): void {

@@ -135,9 +135,16 @@ impl Engine {
         )
     }
 
-    fn redrive(&self, id: Option<String>) -> Call {
+    fn redrive(&self, id: String) -> Call {
         let engine = self.0.clone();
-        Call::new(async move { engine.redrive(id.as_deref()).await }, |py, count| {
+        Call::new(async move { engine.redrive(&id).await }, |py, found| {
+            found.map_err(store_error)?.into_py_any(py)
+        })
+    }
+
+    fn redrive_all(&self) -> Call {
+        let engine = self.0.clone();
+        Call::new(async move { engine.redrive_all().await }, |py, count| {
             count.map_err(store_error)?.into_py_any(py)
         })
     }

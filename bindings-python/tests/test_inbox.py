@@ -83,7 +83,10 @@ def test_dead_letters_are_listed_redriven_and_discarded(make, store):
     assert receiver.handle(*delivery("evt_00")).code == "duplicate"
 
     assert (receiver.discard("evt_00"), receiver.discard("evt_00")) == (True, False)
-    assert (receiver.redrive("é\0"), receiver.redrive("unknown"), receiver.redrive()) == (1, 0, 43)
+    with pytest.raises(TypeError):
+        receiver.redrive(None)
+    assert (receiver.redrive("é\0"), receiver.redrive("unknown")) == (True, False)
+    assert receiver.redrive_all() == 43
     assert receiver.health()[2:5:2] == (44, 0)
 
 

@@ -62,13 +62,20 @@ impl Receiver {
         self.engine.dead_letters(Some(limit), after).await
     }
 
-    /// Gives the dead letter with this id, or with `None` all of them, a fresh set of attempts.
-    /// Reports how many there were.
+    /// Gives a dead letter a fresh set of attempts. Reports whether there was one.
     ///
     /// # Errors
     /// If the store fails, or has no inbox.
-    pub async fn redrive(&self, id: Option<&str>) -> StoreResult<u32> {
+    pub async fn redrive(&self, id: &str) -> StoreResult<bool> {
         self.engine.redrive(id).await
+    }
+
+    /// Does so for every dead letter. Reports how many there were.
+    ///
+    /// # Errors
+    /// If the store fails, or has no inbox.
+    pub async fn redrive_all(&self) -> StoreResult<u32> {
+        self.engine.redrive_all().await
     }
 
     /// Deletes a dead letter for good. Reports whether there was one.

@@ -80,7 +80,8 @@ async fn a_worker_retries_buries_and_redrives() {
         ("no luck", BODY.as_bytes())
     );
 
-    assert_eq!(receiver.redrive(None).await, Ok(1));
+    assert_eq!(receiver.redrive("unknown").await, Ok(false));
+    assert_eq!(receiver.redrive_all().await, Ok(1));
     assert_eq!(receiver.drain().await.unwrap(), 2);
     assert_eq!(receiver.discard("evt_1").await, Ok(true));
     assert_eq!(receiver.health().await.dead_letters, 0);

@@ -65,8 +65,9 @@ impl Inbox {
         let (verb, count, is_one) = match self.action.unwrap_or(Action::List) {
             Action::List => return list(&receiver, output).await.map(|()| true),
             Action::Health => return Ok(health(&receiver, output).await),
-            Action::Redrive { id, .. } => {
-                ("redriven", receiver.redrive(id.as_deref()).await?, id.is_some())
+            Action::Redrive { id: None, .. } => ("redriven", receiver.redrive_all().await?, false),
+            Action::Redrive { id: Some(id), .. } => {
+                ("redriven", receiver.redrive(&id).await?.into(), true)
             }
             Action::Discard { id } => ("discarded", receiver.discard(&id).await?.into(), true),
         };

@@ -50,15 +50,20 @@ impl Engine {
         Ok(letters)
     }
 
-    /// Gives a dead letter, or all of them, a fresh set of attempts. Reports how many there were.
+    /// Gives a dead letter a fresh set of attempts. Reports whether there was one.
     ///
     /// # Errors
     /// If the store fails, or has no inbox.
-    pub async fn redrive(&self, id: Option<&str>) -> StoreResult<u32> {
+    pub async fn redrive(&self, id: &str) -> StoreResult<bool> {
+        self.call(self.queue()?.redrive(&self.receiver.inbox().queue(), &Inbox::key(id))).await
+    }
+
+    /// Does so for every dead letter. Reports how many there were.
+    ///
+    /// # Errors
+    /// If the store fails, or has no inbox.
+    pub async fn redrive_all(&self) -> StoreResult<u32> {
         let (queue, name) = (self.queue()?, self.receiver.inbox().queue());
-        if let Some(id) = id {
-            return self.call(queue.redrive(&name, &Inbox::key(id))).await.map(u32::from);
-        }
         let (mut count, mut cursor) = (0, String::new());
         loop {
             let page = self.call(queue.dead(&name, &cursor, PAGE)).await?;

@@ -22,7 +22,8 @@ enum Call {
     Http(()),
     Health(()),
     DeadLetters(Option<u32>, Option<String>),
-    Redrive(Option<String>),
+    Redrive(String),
+    RedriveAll(()),
     Discard(String),
 }
 
@@ -80,7 +81,8 @@ impl Receiver {
                 let letters = block_on(engine.dead_letters(limit, after.as_deref()))??;
                 letters.into_iter().map(dead_letter).collect()
             }
-            Call::Redrive(id) => json!(block_on(engine.redrive(id.as_deref()))??),
+            Call::Redrive(id) => json!(block_on(engine.redrive(&id))??),
+            Call::RedriveAll(()) => json!(block_on(engine.redrive_all())??),
             Call::Discard(id) => json!(block_on(engine.discard(&id))??),
         }))
     }

@@ -35,7 +35,8 @@ enum Request {
     Batch(usize),
     Health(()),
     DeadLetters(Option<u32>, Option<String>),
-    Redrive(Option<String>),
+    Redrive(String),
+    RedriveAll(()),
     Discard(String),
 }
 
@@ -161,7 +162,8 @@ impl Receiver {
             Request::DeadLetters(limit, after) => {
                 engine.dead_letters(limit, after.as_deref()).await?.into()
             }
-            Request::Redrive(id) => Reply::Number(engine.redrive(id.as_deref()).await?.into()),
+            Request::Redrive(id) => Reply::Number(engine.redrive(&id).await?.into()),
+            Request::RedriveAll(()) => Reply::Number(engine.redrive_all().await?.into()),
             Request::Discard(id) => Reply::Number(engine.discard(&id).await?.into()),
         })
     }

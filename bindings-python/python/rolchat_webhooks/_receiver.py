@@ -191,9 +191,13 @@ class Receiver:
         """List up to `limit` dead letters (100 by default), from after the one with this id."""
         return [DeadLetter(*letter) for letter in self._engine.dead_letters(limit, after).wait()]
 
-    def redrive(self, event_id: str | None = None) -> int:
-        """Give a dead letter, or all of them, a fresh set of attempts. Return how many."""
+    def redrive(self, event_id: str) -> bool:
+        """Give a dead letter a fresh set of attempts. Return whether there was one."""
         return self._timed().redrive(event_id).wait()
+
+    def redrive_all(self) -> int:
+        """Do so for every dead letter. Return how many there were."""
+        return self._timed().redrive_all().wait()
 
     def discard(self, event_id: str) -> bool:
         """Delete a dead letter for good. Return whether there was one."""

@@ -39,8 +39,11 @@ module RolChat
         end
       end
 
-      # Gives a dead letter, or all of them, a fresh set of attempts. Returns how many.
-      def redrive(event_id = nil) = ask(redrive: event_id)
+      # Gives a dead letter a fresh set of attempts. Returns whether there was one.
+      def redrive(event_id) = ask(redrive: event_id)
+
+      # Does so for every dead letter. Returns how many there were.
+      def redrive_all = ask(redriveAll: nil)
 
       # Deletes a dead letter for good. Returns whether there was one.
       def discard(event_id) = ask(discard: event_id)
