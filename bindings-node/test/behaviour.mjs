@@ -125,6 +125,7 @@ export function behaviourTests(sdk, store) {
       );
       const [receiver, next] = [make(), sdk.generateSecret()];
       receiver.setSecrets(SECRET, { rotatingUntil: new Date(Date.now() + 60_000) });
+      await thrown(() => receiver.setSecrets(SECRET, new Date()), "{ rotatingUntil }");
       equal((await receiver.handle(...(await delivery("a", 1, next)))).status, 503);
       receiver.setSecrets([next, SECRET]);
       equal(
@@ -219,7 +220,11 @@ export function behaviourTests(sdk, store) {
       equal([event.id, event.data, error], ["a", "é", "Error: no luck"]);
       const { reachable, backlog, deadLetters } = await receiver.health();
       equal([reachable, backlog, deadLetters], [true, 0, 1]);
-      await thrown(() => receiver.redrive(), "expected a string");
+      await thrown(() => receiver.redrive(), "letter.event.id");
+      await thrown(() => receiver.redriveAll("b"), "takes nothing");
+      await thrown(() => receiver.deadLetters(2), "{ limit, after }");
+      await thrown(() => receiver.deadLetters({ limt: 2 }), '"limt" is not an option');
+      await thrown(() => receiver.work(stop.signal), "{ concurrency, signal }");
       equal([await receiver.redrive("b"), await receiver.redrive("a")], [false, true]);
       equal(
         [await receiver.redriveAll(), await receiver.drain(), await receiver.discard("a")],

@@ -174,11 +174,11 @@ test("the node adapter stays quiet if something else has answered", async () => 
   assert.equal(status, 504);
 });
 
-test("SIGTERM still ends a process that has a server beside its worker", () => {
+test("SIGTERM stops even a worker that has a signal, and then ends a process that has a server", () => {
   const options = { secrets: SECRET, name: "n", store: "memory:", mode: "inbox" };
   const script = `setInterval(() => {}, 1000);
     new (require(${JSON.stringify(entry)}).Receiver)(${JSON.stringify(options)}).on("*", () => {})
-      .work().then(() => console.log("stopped"));
+      .work({ signal: new AbortController().signal }).then(() => console.log("stopped"));
     setTimeout(() => process.kill(process.pid, "SIGTERM"), 100)`;
   const { stdout, signal } = spawnSync(process.execPath, ["-e", script], {
     timeout: 60_000,

@@ -26,15 +26,23 @@ export function configJson(given: object, place?: { name: string; store: string 
 }
 
 /** @internal */
-export function optionsObject<Options>(given: Options): Options {
-  if (
-    typeof given === "object" &&
-    given !== null &&
-    !Array.isArray(given) &&
-    !ArrayBuffer.isView(given)
-  )
-    return given;
-  throw new TypeError("expected an object of options, as in { secrets }");
+export function secretsJson(secrets: Secrets, options: object = {}): string {
+  return configJson({ ...only(options, "rotatingUntil"), secrets });
+}
+
+/** @internal */
+export function optionsObject<Options>(given: Options, example = "secrets"): Options {
+  // A date, a list or a signal would pass for an object that sets nothing.
+  if (Object.prototype.toString.call(given) === "[object Object]") return given;
+  throw new TypeError(`expected an object of options, as in { ${example} }`);
+}
+
+/** @internal */
+export function only<Options extends object>(given: Options, ...names: string[]): Options {
+  const known = names.join(", ");
+  const stray = Object.keys(optionsObject(given, known)).find((name) => !names.includes(name));
+  if (stray === undefined) return given;
+  throw new TypeError(`${JSON.stringify(stray)} is not an option here; this takes { ${known} }`);
 }
 
 function secretFields(secret: Secret | undefined): object {

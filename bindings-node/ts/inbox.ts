@@ -1,3 +1,4 @@
+import { only } from "./config.js";
 import type { CoreReceiver } from "./core.js";
 import type { Event } from "./event.js";
 import type { Handlers } from "./handlers.js";
@@ -8,7 +9,7 @@ const EXIT_GRACE_MS = 5000;
 export interface WorkOptions {
   /** How many handlers may run at once. Default: 4. */
   concurrency?: number | undefined;
-  /** Stops the worker, in place of SIGTERM and SIGINT. */
+  /** Stops the worker, as SIGTERM and SIGINT also do. */
   signal?: AbortSignal | undefined;
 }
 
@@ -44,8 +45,9 @@ export async function work(
   handlers: Handlers,
   options: WorkOptions,
 ): Promise<void> {
-  const [worker, concurrency, patience] = await ask(receiver, "start", options.concurrency ?? null);
-  const unlisten = onStop(options.signal, () => ask(receiver, "stop", worker));
+  const { concurrency: wanted = null, signal } = only(options, "concurrency", "signal");
+  const [worker, concurrency, patience] = await ask(receiver, "start", wanted);
+  const unlisten = onStop(signal, () => ask(receiver, "stop", worker));
   const serve = async (): Promise<void> => {
     for (;;) {
       const step = await ask(receiver, "next", worker);
@@ -77,6 +79,12 @@ export async function drain(receiver: CoreReceiver, handlers: Handlers): Promise
   }
 }
 
+/** @internal */
+export function letterId(id: string): string {
+  if (typeof id === "string") return id;
+  throw new TypeError("expected an event's id, as in letter.event.id");
+}
+
 function atMost(seconds: number, running: Promise<unknown>): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(resolve, seconds * 1000);
@@ -94,7 +102,7 @@ function breathe(): Promise<void> {
  * since process managers often pass on one that we also got directly.
  */
 function onStop(signal: AbortSignal | undefined, stop: () => unknown): () => void {
-  const host = signal ? undefined : (globalThis.process as typeof process | undefined);
+  const host = globalThis.process as typeof process | undefined;
   let heard: string | undefined;
   const onSignal = (name: string): void => {
     heard = name;

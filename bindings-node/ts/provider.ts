@@ -1,5 +1,5 @@
 import { type Body, bytesOf } from "./body.js";
-import { configJson, optionsObject, seconds } from "./config.js";
+import { configJson, optionsObject, seconds, secretsJson } from "./config.js";
 import { type Carried, type CoreProvider, core } from "./core.js";
 import { type Event, LazyEvent } from "./event.js";
 import { gather, type HeaderSource, pack } from "./headers.js";
@@ -63,7 +63,7 @@ export abstract class Provider {
 
   /** Replaces the secrets and `rotatingUntil` together, while requests go on. */
   setSecrets(secrets: Secrets, options?: { rotatingUntil?: Time | undefined }): void {
-    this.#core.setSecrets(configJson({ ...options, secrets }));
+    this.#core.setSecrets(secretsJson(secrets, options));
   }
 }
 

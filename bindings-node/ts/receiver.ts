@@ -4,12 +4,12 @@ import { answerFetch } from "./adapters/fetch.js";
 import { answerHono, type HonoContext } from "./adapters/hono.js";
 import { answerNode, type NodeRequest, type NodeResponse } from "./adapters/node.js";
 import { type Body, bytesOf } from "./body.js";
-import { configJson, optionsObject, seconds } from "./config.js";
+import { configJson, only, optionsObject, seconds, secretsJson } from "./config.js";
 import { type CoreReceiver, core } from "./core.js";
 import { type Event, LazyEvent } from "./event.js";
 import { Handlers } from "./handlers.js";
 import { gather, type HeaderSource, pack } from "./headers.js";
-import { type DeadLetter, drain, type Health, type WorkOptions, work } from "./inbox.js";
+import { type DeadLetter, drain, type Health, letterId, type WorkOptions, work } from "./inbox.js";
 import type { ReceiverOptions, Secrets, Source, Time } from "./options.js";
 import type { Explanation, Outcome } from "./outcome.js";
 import { storeArguments } from "./own-store.js";
@@ -90,7 +90,7 @@ export class Receiver<Events = Record<string, unknown>> {
 
   /** Replaces the secrets and `rotatingUntil` together, while requests go on. */
   setSecrets(secrets: Secrets, options?: { rotatingUntil?: Time | undefined }): void {
-    this.#core.setSecrets(configJson({ ...options, secrets }));
+    this.#core.setSecrets(secretsJson(secrets, options));
   }
 
   /**
@@ -115,7 +115,8 @@ export class Receiver<Events = Record<string, unknown>> {
   async deadLetters(
     page: { limit?: number | undefined; after?: string | undefined } = {},
   ): Promise<DeadLetter[]> {
-    const letters = await ask(this.#core, "deadLetters", [page.limit ?? null, page.after ?? null]);
+    const { limit = null, after = null } = only(page, "limit", "after");
+    const letters = await ask(this.#core, "deadLetters", [limit, after]);
     return letters.map(({ envelope, raw, error, at }) => ({
       event: new LazyEvent(envelope, raw),
       error,
@@ -125,17 +126,19 @@ export class Receiver<Events = Record<string, unknown>> {
 
   /** Gives a dead letter a fresh set of attempts. Gives whether there was one. */
   async redrive(eventId: string): Promise<boolean> {
-    return (await ask(this.#timed(), "redrive", eventId)) > 0;
+    return (await ask(this.#timed(), "redrive", letterId(eventId))) > 0;
   }
 
   /** Does so for every dead letter. Gives how many there were. */
-  redriveAll(): Promise<number> {
-    return ask(this.#timed(), "redriveAll", null);
+  async redriveAll(...none: never[]): Promise<number> {
+    if (none.length > 0)
+      throw new TypeError("redriveAll() takes nothing; for one, use redrive(id)");
+    return await ask(this.#timed(), "redriveAll", null);
   }
 
   /** Deletes a dead letter for good. Gives whether there was one. */
   async discard(eventId: string): Promise<boolean> {
-    return (await ask(this.#core, "discard", eventId)) > 0;
+    return (await ask(this.#core, "discard", letterId(eventId))) > 0;
   }
 
   #timed(): CoreReceiver {

@@ -27,5 +27,5 @@ export async function ask<Name extends keyof Requests>(
   name: Name,
   argument: Requests[Name][0],
 ): Promise<Requests[Name][1]> {
-  return open(await receiver.request(JSON.stringify({ [name]: argument ?? null })));
+  return open(await receiver.request(JSON.stringify({ [name]: argument })));
 }

@@ -1,5 +1,5 @@
 import { type Body, bytesOf } from "./body.js";
-import { configJson, seconds } from "./config.js";
+import { configJson, seconds, secretsJson } from "./config.js";
 import { type CoreVerifier, core, type Envelope, type Refusal } from "./core.js";
 import { type Event, LazyEvent } from "./event.js";
 import { gather, type HeaderSource, pack, type Slots } from "./headers.js";
@@ -59,7 +59,7 @@ export class Verifier {
 
   /** Replaces the secrets and `rotatingUntil` together, while requests go on. */
   setSecrets(secrets: Secrets, options?: { rotatingUntil?: Time | undefined }): void {
-    this.#core.setSecrets(configJson({ ...options, secrets }));
+    this.#core.setSecrets(secretsJson(secrets, options));
   }
 }
 

@@ -93,6 +93,10 @@ trait Inbox
      */
     public function redriveAll(): int
     {
+        // PHP lets a call pass more arguments than are declared.
+        if (func_num_args() > 0) {
+            throw new \InvalidArgumentException('redriveAll() takes nothing; for one, use redrive($id)');
+        }
         return $this->ask(['redriveAll' => null]);
     }
 

@@ -98,6 +98,7 @@ $tests['dead letters are listed, redriven and discarded'] = function (): void {
     same(3, $receiver->drain());
     [$letter] = $receiver->deadLetters(limit: 1, after: '0');
     same(['Exception: on purpose', 'private'], [$letter->error, $letter->event->data()]);
+    same(InvalidArgumentException::class, thrown(fn () => $receiver->redriveAll('1'))::class);
     same([true, true, 1], [$receiver->discard('0'), $receiver->redrive('1'), $receiver->redriveAll()]);
 };
 
