@@ -238,6 +238,12 @@ def test_check_finds_each_fault_of_a_receiver_written_by_hand(fault, failures, u
     assert (status, found) == (int(bool(failures)), [failures, unknown])
 
 
+def test_check_says_when_no_handler_takes_its_events():
+    with Sink(lambda _: (200, "ignored")) as sink:
+        row = values("check", sink.url)[1][1]
+    assert (row["check"], row["result"], "--type" in row["fix"]) == ("handled", "unknown", True)
+
+
 def test_check_stops_if_a_genuine_delivery_is_refused_and_knows_automation():
     with running(".", "rolchat-webhooks listen --scheme automation") as app:
         url = f"http://127.0.0.1:{app.port}"

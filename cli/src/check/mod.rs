@@ -52,7 +52,7 @@ struct Finding {
 enum Verdict {
     Pass,
     Fail,
-    /// The answers are allowed, but do not show whether a handler ran twice.
+    /// The answers are allowed, but do not show whether a handler ran just once.
     Unknown,
 }
 

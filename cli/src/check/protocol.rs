@@ -15,7 +15,12 @@ const STALE: Expect = Expect::Refusal(400, "stale_timestamp");
 impl Prober {
     pub(super) async fn accepts_a_delivery(&mut self) -> Result<bool> {
         let fix = "Check the URL, the secret and --scheme, and that the handler takes this --type and --data.";
-        Ok(self.expect("genuine", self.genuine()?, Expect::New, fix).await?.is_success())
+        let heard = self.expect("genuine", self.genuine()?, Expect::New, fix).await?;
+        if heard.is(200, "ignored") {
+            let fix = "No handler takes this type, so none runs in these checks. Name one that is taken with --type.";
+            self.note("handled", heard.shown(), Verdict::Unknown, fix);
+        }
+        Ok(heard.is_success())
     }
 
     pub(super) async fn repeats(&mut self) -> Result<()> {
@@ -81,8 +86,8 @@ impl Prober {
             _ if !is_allowed => {
                 (Verdict::Fail, "some got an answer that is neither 2xx nor 503".into())
             }
-            Some(10) => (Verdict::Pass, "10 of 40 were handled".into()),
-            Some(count) => (Verdict::Fail, format!("{count} of 40 were handled, not 10")),
+            Some(10) => (Verdict::Pass, "10 of 40 were taken as new".into()),
+            Some(count) => (Verdict::Fail, format!("{count} of 40 were taken as new, not 10")),
             None => (Verdict::Unknown, "all 40 were answered".into()),
         };
         let fix = "Ten events were each sent four times at once. Claim an id in one atomic step, so that each is handled once.";
