@@ -1,5 +1,5 @@
 # make demo    a receiver on SQLite, and five deliveries to it; needs Rust, Python and make
-# make test    builds and tests everything
+# make test    builds every package and tests it
 # make lint    every linter and type checker
 # make bench   the benchmarks
 # make dist    the wheel, the sdist and the npm tarball, in dist/

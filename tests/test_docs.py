@@ -113,6 +113,7 @@ def test_links_lead_somewhere_and_no_block_escapes_testing(page):
             assert anchor in [re.sub(r"[^\w-]", "", one.replace(" ", "-")) for one in headings]
     allowed = {"python", "ts", "go", "ruby", "php", "sh", "text", "toml"}
     allowed |= {"rust", "c"} & {page.stem}
+    allowed |= {"js"} if page.stem == "samples" else set()
     assert set(re.findall(r"^```(\w+)", text, re.M)) <= allowed
 
 

@@ -93,6 +93,14 @@ def test_php(tmp_path, redis):
     check_serving(tmp_path, save_sample("PHP", tmp_path), install("PHP", tmp_path), redis)
 
 
+def test_the_readmes_receiver_gets_its_event(tmp_path):
+    readme = (ROOT / "README.md").read_text()
+    (tmp_path / "main.py").write_text(re.search(r"```python\n(.*?)```", readme, re.S)[1])
+    script = f"set -e\n{blocks(section('../README.md', 'Try it'))}\nwait"
+    with running(tmp_path, script, PYTHONUNBUFFERED="1") as app:
+        until(lambda: re.search(r"^evt_\w+ {}$", app.log.read_text(), re.M))
+
+
 @pytest.mark.parametrize(
     ("page", "heading"), [("gateway.md", "The gateway"), ("command.md", "Trying it")]
 )
