@@ -57,6 +57,14 @@ def test_ruby_while_its_signatures_are_checked(redis, postgres):
     assert "0 failures, 0 errors, 0 skips" in said
 
 
+def test_ruby_refuses_to_redrive_without_an_id():
+    """Apart from the rest, since the check of signatures would stop the call first."""
+    script = """options = { name: "n", store: "memory:", mode: "inbox" }
+        receiver = RolChat::Webhooks::Receiver.new("a" * 32, **options)
+        begin; receiver.redrive(nil); rescue ArgumentError => e; puts e; end"""
+    assert "expected a string" in run("ruby", "-rrolchat_webhooks", "-e", script)
+
+
 def test_php():
     assert "all passed" in run("php", "bindings-php/tests/receiver.php")
 

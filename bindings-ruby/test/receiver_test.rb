@@ -126,7 +126,6 @@ class ReceiverTest < Minitest::Test
     assert_equal 3, target.drain
     letter = target.dead_letters(limit: 1, after: "0").first
     assert_equal ["RuntimeError: on purpose", delivery(1).first], [letter.error, letter.event.raw]
-    assert_raises(ArgumentError) { target.redrive(nil) }
     assert_equal [true, true, 1], [target.discard("0"), target.redrive("1"), target.redrive_all]
   end
 
